@@ -1,0 +1,141 @@
+#include "runtime/core/buffer.h"
+
+#include "runtime/core/error.h"
+
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+#include <bit>
+#include <cstdlib>
+
+namespace sdlc::rt {
+namespace {
+
+constexpr int64_t kCacheLine = 64;
+constexpr int64_t kHugePage = int64_t{2} << 20;
+/// A request of this size first returns idle memory to the system, so the peak follows what is live.
+constexpr int64_t kTrimBytes = int64_t{32} << 20;
+
+int64_t roundUp(int64_t value, int64_t multiple) { return (value + multiple - 1) / multiple * multiple; }
+
+[[noreturn]] void outOfMemory(int64_t bytes) {
+  fail("out of memory: an array needs {:.1f} MiB ({} bytes); use a smaller problem or free some memory",
+       static_cast<double>(bytes) / (1 << 20), bytes);
+}
+
+/// The kernel may grant more than it has and kill the process later.
+bool exceedsMachine(int64_t bytes) {
+  struct sysinfo info{};
+  return sysinfo(&info) == 0 && static_cast<uint64_t>(bytes) / info.mem_unit > info.totalram + info.totalswap;
+}
+
+/// Eight classes per power of two. Pages beyond those asked for are never touched.
+struct SizeClass {
+  int number;
+  int64_t bytes;
+};
+SizeClass sizeClassOf(int64_t bytes) {
+  const auto last = static_cast<uint64_t>(std::max(bytes, kCacheLine) - 1);
+  const int shift = static_cast<int>(std::bit_width(last)) - 4;
+  const auto step = static_cast<int64_t>(last >> shift);
+  return {shift * 8 + static_cast<int>(step - 8), (step + 1) << shift};
+}
+
+} // namespace
+
+Memory::Memory(int64_t bytes) : bytes(bytes) {
+  if (bytes < kHugePage) {
+    start = std::aligned_alloc(kCacheLine, roundUp(bytes + 1, kCacheLine));
+    if (start == nullptr)
+      outOfMemory(bytes);
+    base.reset(start);
+    return;
+  }
+  if (exceedsMachine(bytes))
+    outOfMemory(bytes);
+  const int64_t mappedBytes = roundUp(bytes, kHugePage) + 2 * kHugePage;
+  void *mapped = mmap(nullptr, mappedBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED)
+    outOfMemory(bytes);
+  base = {mapped, Unmap{mappedBytes}};
+  madvise(mapped, mappedBytes, MADV_HUGEPAGE);
+  // Arrays that all start on a page boundary compete for the same cache sets, so each starts a little later.
+  const auto address = reinterpret_cast<int64_t>(mapped);
+  const auto stagger = static_cast<int64_t>((static_cast<uint64_t>(address / kHugePage) * 0x9E3779B97F4A7C15) >> 54);
+  start = static_cast<char *>(mapped) + (roundUp(address, kHugePage) - address) + stagger * kCacheLine;
+}
+
+void Memory::Unmap::operator()(void *base) const {
+  if (mappedBytes > 0)
+    munmap(base, mappedBytes);
+  else
+    std::free(base);
+}
+
+Buffer *BufferPool::acquire(int64_t bytes) {
+  if (bytes > Buffer::kBorrowed)
+    outOfMemory(bytes);
+  const SizeClass sizeClass = sizeClassOf(bytes);
+  std::vector<Buffer *> &ready = idle[sizeClass.number];
+  Buffer *buffer = nullptr;
+  if (!ready.empty()) {
+    buffer = ready.back();
+    ready.pop_back();
+    idleBytes -= sizeClass.bytes;
+  } else {
+    if (bytes >= kTrimBytes || idleBytes >= 8 * kTrimBytes)
+      trim();
+    if (bytes >= kTrimBytes && exceedsMachine(sizeClass.bytes))
+      outOfMemory(bytes);
+    Memory memory(sizeClass.bytes);
+    if (vacant.empty())
+      vacant.push_back(&buffers.emplace_back());
+    buffer = vacant.back();
+    vacant.pop_back();
+    buffer->data = memory.data();
+    buffer->memory = std::move(memory);
+  }
+  buffer->references = 1;
+  buffer->generation = ++generation;
+  return buffer;
+}
+
+void BufferPool::release(Buffer *buffer) {
+  if (--buffer->references > 0)
+    return;
+  buffer->derived.clear();
+  idle[sizeClassOf(buffer->memory.size()).number].push_back(buffer);
+  idleBytes += buffer->memory.size();
+}
+
+void BufferPool::renew(Buffer *buffer) {
+  buffer->derived.clear();
+  buffer->generation = ++generation;
+}
+
+Memory BufferPool::detach(Buffer *buffer) {
+  Memory memory = std::move(buffer->memory);
+  *buffer = {};
+  vacant.push_back(buffer);
+  return memory;
+}
+
+void BufferPool::reclaim() {
+  for (Buffer &buffer : buffers) {
+    if (buffer.references > 0) {
+      buffer.references = 1;
+      release(&buffer);
+    }
+  }
+}
+
+void BufferPool::trim() {
+  for (std::vector<Buffer *> &ready : idle) {
+    for (Buffer *buffer : ready)
+      detach(buffer);
+    ready.clear();
+  }
+  idleBytes = 0;
+}
+
+} // namespace sdlc::rt

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <vector>
+
+namespace sdlc::rt {
+
+/// Memory aligned to a cache line, on huge pages when large, and untouched until its user writes to it.
+/// Running out of memory is an Error that says how much was needed.
+class Memory {
+public:
+  Memory() = default;
+  explicit Memory(int64_t bytes);
+  template <class T = void> T *data() const { return static_cast<T *>(start); }
+  int64_t size() const { return bytes; }
+
+private:
+  struct Unmap {
+    int64_t mappedBytes; ///< 0 for memory from the heap.
+    void operator()(void *base) const;
+  };
+  std::unique_ptr<void, Unmap> base{nullptr, Unmap{0}};
+  void *start = nullptr;
+  int64_t bytes = 0;
+};
+
+/// Something derived from a buffer's contents, such as a sparse layout. It is dropped when they change.
+struct Derived {
+  virtual ~Derived() = default;
+};
+
+/// The elements of an array value. Generated code counts references, and overwrites only a buffer that it alone holds.
+struct Buffer {
+  /// Stands for the caller's own hold on borrowed memory, which is therefore never overwritten or freed.
+  static constexpr int64_t kBorrowed = int64_t{1} << 60;
+  static Buffer borrow(const void *data) { return {const_cast<void *>(data), kBorrowed}; }
+  bool isBorrowed() const { return references > kBorrowed / 2; }
+
+  // Generated code relies on the places of these two.
+  void *data = nullptr;
+  int64_t references = 0;
+
+  uint64_t generation = 0; ///< Changes whenever the contents do.
+  Memory memory;
+  std::vector<std::unique_ptr<Derived>> derived;
+};
+
+/// A context's workspace. Released buffers are handed out again, so a loop allocates only in its first iterations.
+class BufferPool {
+public:
+  /// A buffer of at least `bytes` with one reference.
+  Buffer *acquire(int64_t bytes);
+  void release(Buffer *buffer);
+  /// Marks a buffer as about to be overwritten.
+  void renew(Buffer *buffer);
+  /// Takes the memory of a buffer that has one reference, and releases the buffer.
+  Memory detach(Buffer *buffer);
+  /// Releases every buffer, however many references are left: for the end of a call.
+  void reclaim();
+
+private:
+  void trim();
+
+  std::deque<Buffer> buffers;
+  std::vector<Buffer *> vacant;                ///< Without memory.
+  std::array<std::vector<Buffer *>, 512> idle; ///< By size class.
+  int64_t idleBytes = 0;
+  uint64_t generation = 0;
+};
+
+} // namespace sdlc::rt

@@ -1,0 +1,118 @@
+#include "runtime/core/team.h"
+
+#include <thread>
+#include <utility>
+
+// The GNU OpenMP ABI, which libgomp and libomp both provide, so a user may link either.
+extern "C" {
+void GOMP_parallel(void (*function)(void *), void *data, unsigned threads, unsigned flags);
+int omp_get_max_threads();
+int omp_get_num_threads();
+int omp_get_thread_num();
+}
+
+namespace sdlc::rt {
+namespace {
+
+/// Polls before a waiting thread gives its core away: some tens of microseconds.
+constexpr int kSpins = 2000;
+/// Yields before an idle resident sleeps: about a millisecond.
+constexpr int kYields = 2000;
+
+void relax(int attempt) {
+  if (attempt >= kSpins)
+    return std::this_thread::yield();
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
+void parallel(int threads, Job job) {
+  GOMP_parallel([](void *data) { (*static_cast<Job *>(data))(omp_get_thread_num()); }, &job, threads, 0);
+}
+
+} // namespace
+
+Team::Team(int threads) : threads(threads > 0 ? threads : omp_get_max_threads()) {}
+
+void Team::work(int thread, int stride) noexcept {
+  try {
+    for (int number = thread; number < order.count; number += stride)
+      (*order.job)(number);
+  } catch (...) {
+    std::scoped_lock lock(failureMutex);
+    failure = std::current_exception();
+  }
+}
+
+void Team::rethrow() {
+  if (failure)
+    std::rethrow_exception(std::exchange(failure, nullptr));
+}
+
+void Team::publish() {
+  order.epoch.fetch_add(1);
+  if (sleepers.load() > 0)
+    order.epoch.notify_all();
+}
+
+void Team::run(int count, Job job) {
+  if (count <= 1)
+    return job(0);
+  order.job = &job;
+  order.count = count;
+  if (residents == 0) {
+    parallel(count, [&](int thread) { work(thread, omp_get_num_threads()); });
+  } else {
+    publish();
+    work(0, residents);
+    const uint32_t expected = order.epoch.load(std::memory_order_relaxed) * (residents - 1);
+    for (int attempt = 0; finished.load(std::memory_order_acquire) != expected; attempt += attempt < kSpins)
+      relax(attempt);
+  }
+  rethrow();
+}
+
+void Team::serve(int thread) {
+  const int stride = omp_get_num_threads();
+  for (uint32_t seen = 0;; ++seen) {
+    for (int attempt = 0; order.epoch.load(std::memory_order_acquire) == seen; ++attempt) {
+      if (attempt < kSpins + kYields) {
+        relax(attempt);
+        continue;
+      }
+      sleepers.fetch_add(1);
+      order.epoch.wait(seen);
+      sleepers.fetch_sub(1);
+    }
+    if (order.count < 0)
+      return;
+    work(thread, stride);
+    finished.fetch_add(1, std::memory_order_release);
+  }
+}
+
+void Team::reside(Job schedule) {
+  if (threads == 1)
+    return schedule(0);
+  order.epoch = 0;
+  finished = 0;
+  parallel(threads, [&](int thread) {
+    if (thread != 0)
+      return serve(thread);
+    residents = omp_get_num_threads();
+    try {
+      schedule(0);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    residents = 0;
+    order.count = -1;
+    publish();
+  });
+  rethrow();
+}
+
+} // namespace sdlc::rt

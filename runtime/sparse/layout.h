@@ -1,0 +1,48 @@
+#pragma once
+
+#include "runtime/core/team.h"
+#include "runtime/core/view.h"
+
+#include <cstdint>
+#include <memory>
+
+namespace sdlc::rt {
+
+/// Borrowed CSR arrays, with ascending, distinct columns in each row and Float32 or Float64 values.
+struct Csr {
+  int64_t rows;
+  int64_t columns;
+  const int64_t *offsets;
+  const int32_t *indices;
+  const void *values;
+  Element element;
+};
+
+struct InspectionRequest {
+  bool transposed;  ///< Products are with the transpose.
+  bool mayReorder;  ///< The matrix is square, and its rows and columns may be renumbered alike.
+  int64_t products; ///< At most this many products follow.
+};
+
+/// A matrix stored for repeated products with vectors. It may refer to the CSR arrays that it was made from.
+class SparseLayout {
+public:
+  /// Row ranges start at multiples of this, and end at one or at the last row.
+  static constexpr int64_t kRowAlignment = 16;
+
+  virtual ~SparseLayout() = default;
+  /// Sets y[i] = (A x)[i] for begin <= i < end. It reads x only within `reach` of those rows, and only inside x.
+  virtual void multiply(const void *x, void *y, int64_t begin, int64_t end) const = 0;
+  /// Fills bounds[0..parts] with aligned row ranges of about equal work.
+  virtual void split(int parts, int64_t *bounds) const = 0;
+
+  int64_t reach = 0;
+  int64_t bytes = 0; ///< What one product reads of the matrix.
+  /// Null, or the renumbering: element k of x and y stands for element order[k] of the user's vectors.
+  const int32_t *order = nullptr;
+};
+
+/// The result depends on the matrix and the request alone, never on a timing.
+std::unique_ptr<SparseLayout> inspect(const Csr &matrix, const InspectionRequest &request, Team &team);
+
+} // namespace sdlc::rt
