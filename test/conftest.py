@@ -1,0 +1,127 @@
+"""Fixtures for end-to-end tests, which drive the built `sdlc` as a user would."""
+
+import itertools
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("SDLC_BUILD", ROOT / "build"))
+PRELUDE = "#include <sdlc/sdlc.h>\nusing namespace sdlc;\n#line 1\n"
+
+
+class Sdlc:
+    """Runs kernels in one test's folder.
+
+    A `source` is a Path, or C++ text. Text that does not include sdlc.h gets it and `using namespace sdlc`, with its
+    line numbers kept; it is saved as kernel.cpp. An input is an array, a SciPy sparse matrix, a Python scalar, or a
+    Path or str that is passed as it is. `options` are more words for the command line.
+    """
+
+    root = ROOT
+    build = BUILD
+    tool = BUILD / "bin" / "sdlc"
+
+    def __init__(self, folder, target="cpu"):
+        self.folder = folder
+        self.target = target
+        self._calls = itertools.count()
+
+    def command(self, *words, env=None):
+        """Runs `sdlc WORDS...` and returns the CompletedProcess, with text output."""
+        return subprocess.run(
+            [self.tool, *map(str, words)],
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=600,
+            check=False,
+        )
+
+    def source_file(self, source):
+        if isinstance(source, Path):
+            return source
+        path = self.folder / "kernel.cpp"
+        path.write_text(source if "sdlc/sdlc.h" in source else PRELUDE + source)
+        return Path(path.name)
+
+    def attempt(self, source, inputs=None, *, target=None, kernel=None, options=()):
+        """Runs a kernel and returns the CompletedProcess, whose `outputs` holds the results by name."""
+        call = self.folder / f"call{next(self._calls)}"
+        call.mkdir()
+        words = ["run", self.source_file(source), "--target", target or self.target, "--out-dir", call / "out"]
+        words += [
+            f"{name}={_input_word(call / str(k), value)}" for k, (name, value) in enumerate((inputs or {}).items())
+        ]
+        process = self.command(*words, *(["--kernel", kernel] if kernel else []), *options)
+        process.outputs = {
+            path.stem: np.load(path) if path.suffix == ".npy" else scipy.sparse.csr_array(scipy.sparse.load_npz(path))
+            for path in (call / "out").glob("*")
+        }
+        return process
+
+    def run(self, source, inputs=None, **keywords):
+        """Returns the results by name: arrays (0-d for scalars) and csr_arrays."""
+        process = self.attempt(source, inputs, **keywords)
+        assert process.returncode == 0, f"exit status {process.returncode}\n{process.stderr}"
+        return process.outputs
+
+    def fail(self, source, inputs=None, **keywords):
+        """Expects exit status 1 and no results, and returns the message."""
+        process = self.attempt(source, inputs, **keywords)
+        assert process.returncode == 1, f"exit status {process.returncode}\n{process.stderr}"
+        assert not process.outputs
+        return process.stderr
+
+    def emit(self, source, stage, *options):
+        """Returns the IR after a stage."""
+        process = self.command("emit", self.source_file(source), "--after", stage, *options)
+        assert process.returncode == 0, process.stderr
+        return process.stdout
+
+
+def _input_word(stem, value):
+    if scipy.sparse.issparse(value):
+        scipy.sparse.save_npz(stem.with_suffix(".npz"), value, compressed=False)
+        return stem.with_suffix(".npz")
+    if isinstance(value, np.ndarray | np.generic | complex | list):
+        np.save(stem.with_suffix(".npy"), value)
+        return stem.with_suffix(".npy")
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cache():
+    os.environ.setdefault("SDLC_CACHE", str(BUILD / "test-cache"))
+
+
+@pytest.fixture(params=["interp", "cpu"])
+def target(request):
+    return request.param
+
+
+@pytest.fixture
+def sdlc(request, tmp_path):
+    """A runner on `cpu`, or on each target if the test also takes the `target` fixture."""
+    return Sdlc(tmp_path, request.getfixturevalue("target") if "target" in request.fixturenames else "cpu")
+
+
+@pytest.fixture(scope="module")
+def module_sdlc(tmp_path_factory):
+    """A runner for module-scoped fixtures, which name their target in each call."""
+    return Sdlc(tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of outside data sets."""
+    folder = os.environ.get("SDLC_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("SDLC_TEST_DATA does not name the folder of outside data")
+    return Path(folder).resolve()
