@@ -1,0 +1,1 @@
+target_sources(sdlc-runtime PRIVATE blas.cpp gemm.cpp registry.cpp)
