@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/core/buffer.h"
 #include "runtime/core/team.h"
 #include "runtime/core/view.h"
 
@@ -24,6 +25,16 @@ struct InspectionRequest {
   int64_t products; ///< At most this many products follow.
 };
 
+/// What one thread carries from one row range to the next, within one product. A range that starts where the last one
+/// ended is cheap; any other may cost `reach` more rows. The results are the same either way.
+struct Carry {
+  /// Call this before each product: whenever the layout, x or the elements of x that were read have changed.
+  void restart() { row = -1; }
+
+  int64_t row = -1;
+  Memory workspace; ///< Kept between products, so that they allocate nothing.
+};
+
 /// A matrix stored for repeated products with vectors. It may refer to the CSR arrays that it was made from.
 class SparseLayout {
 public:
@@ -32,7 +43,7 @@ public:
 
   virtual ~SparseLayout() = default;
   /// Sets y[i] = (A x)[i] for begin <= i < end. It reads x only within `reach` of those rows, and only inside x.
-  virtual void multiply(const void *x, void *y, int64_t begin, int64_t end) const = 0;
+  virtual void multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &carry) const = 0;
   /// Fills bounds[0..parts] with aligned row ranges of about equal work.
   virtual void split(int parts, int64_t *bounds) const = 0;
 

@@ -1,0 +1,117 @@
+#include "runtime/sparse/csr.h"
+
+#include "runtime/core/error.h"
+
+#include <limits>
+#include <utility>
+
+namespace sdlc::rt::sparse {
+namespace {
+
+template <class T> class RowLayout final : public SparseLayout {
+public:
+  explicit RowLayout(HeldMatrix<T> held) : held(std::move(held)) {}
+
+  void multiply(const void *xData, void *y, int64_t begin, int64_t end, Carry &) const override {
+    const Matrix<T> matrix = held.matrix;
+    const T *x = static_cast<const T *>(xData);
+    // Sums are in double, so that long float rows stay accurate.
+    const auto term = [&](int64_t entry) { return double{matrix.values[entry]} * x[matrix.indices[entry]]; };
+    for (int64_t row = begin; row < end; ++row) {
+      int64_t entry = matrix.offsets[row];
+      const int64_t stop = matrix.offsets[row + 1];
+      double sum = 0;
+      for (; entry + 4 <= stop; entry += 4)
+        sum += (term(entry) + term(entry + 1)) + (term(entry + 2) + term(entry + 3));
+      for (; entry < stop; ++entry)
+        sum += term(entry);
+      static_cast<T *>(y)[row] = static_cast<T>(sum);
+    }
+  }
+
+  void split(int parts, int64_t *bounds) const override {
+    splitRows(held.matrix.rows, kRowAlignment, parts, bounds, [&](int64_t row) { return held.matrix.workBefore(row); });
+  }
+
+private:
+  HeldMatrix<T> held;
+};
+
+} // namespace
+
+template <class T> int64_t bandwidth(const Matrix<T> &matrix, Team &team) {
+  const Parts parts(team, matrix, 1);
+  std::vector<int64_t> widths(parts.size());
+  parts.run([&](int part, int64_t begin, int64_t end) {
+    int64_t width = 0;
+    for (int64_t row = begin; row < end; ++row)
+      if (matrix.length(row) > 0)
+        width = std::max(
+            {width, row - matrix.indices[matrix.offsets[row]], matrix.indices[matrix.offsets[row + 1] - 1] - row});
+    widths[part] = width;
+  });
+  return std::ranges::max(widths);
+}
+
+/// A counting sort. Each part counts its entries per column, so there are only as many as the entries pay for.
+template <class T> HeldMatrix<T> transpose(const Matrix<T> &matrix, Team &team) {
+  if (matrix.rows > std::numeric_limits<int32_t>::max())
+    fail("cannot transpose a sparse matrix of {} rows: the limit is {}; split it into blocks of rows", matrix.rows,
+         std::numeric_limits<int32_t>::max());
+  const int64_t columns = matrix.columns;
+  const int64_t entries = matrix.entries();
+  const auto parts = static_cast<int>(std::clamp<int64_t>(entries / (2 * columns + 4096), 1, team.size()));
+  std::vector<int64_t> bounds(parts + 1);
+  splitRows(matrix.rows, 1, parts, bounds.data(), [&](int64_t row) { return matrix.workBefore(row); });
+
+  const Memory cursorMemory = allocate<int64_t>(parts * columns);
+  auto *cursors = cursorMemory.data<int64_t>();
+  team.run(parts, [&](int part) {
+    int64_t *counts = cursors + part * columns;
+    std::fill_n(counts, columns, 0);
+    for (int64_t entry = matrix.offsets[bounds[part]], stop = matrix.offsets[bounds[part + 1]]; entry < stop; ++entry)
+      ++counts[matrix.indices[entry]];
+  });
+
+  HeldMatrix<T> held{{}, allocate<int64_t>(columns + 1), allocate<int32_t>(entries), allocate<T>(entries)};
+  auto *offsets = held.offsets.template data<int64_t>();
+  auto *indices = held.indices.template data<int32_t>();
+  auto *values = held.values.template data<T>();
+  int64_t total = 0;
+  for (int64_t column = 0; column < columns; ++column) {
+    offsets[column] = total;
+    for (int part = 0; part < parts; ++part)
+      total += std::exchange(cursors[part * columns + column], total);
+  }
+  offsets[columns] = total;
+
+  team.run(parts, [&](int part) {
+    int64_t *next = cursors + part * columns;
+    for (int64_t row = bounds[part]; row < bounds[part + 1]; ++row) {
+      for (int64_t entry = matrix.offsets[row], stop = matrix.offsets[row + 1]; entry < stop; ++entry) {
+        const int64_t place = next[matrix.indices[entry]]++;
+        indices[place] = static_cast<int32_t>(row);
+        values[place] = matrix.values[entry];
+      }
+    }
+  });
+  held.matrix = {columns, matrix.rows, offsets, indices, values};
+  return held;
+}
+
+template <class T> std::unique_ptr<SparseLayout> keepRows(HeldMatrix<T> held, int64_t reach) {
+  const Matrix<T> matrix = held.matrix;
+  auto layout = std::make_unique<RowLayout<T>>(std::move(held));
+  layout->reach = reach;
+  layout->bytes = matrix.entries() * (sizeof(T) + sizeof(int32_t)) + matrix.rows * sizeof(int64_t);
+  return layout;
+}
+
+template int64_t bandwidth(const Matrix<float> &, Team &);
+template int64_t bandwidth(const Matrix<double> &, Team &);
+template HeldMatrix<float> transpose(const Matrix<float> &, Team &);
+template HeldMatrix<double> transpose(const Matrix<double> &, Team &);
+template std::unique_ptr<SparseLayout> keepRows(HeldMatrix<float>, int64_t);
+template std::unique_ptr<SparseLayout> keepRows(HeldMatrix<double>, int64_t);
+
+} // namespace sdlc::rt::sparse

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "runtime/sparse/layout.h"
+
+#include <algorithm>
+#include <ranges>
+#include <vector>
+
+namespace sdlc::rt::sparse {
+
+/// The borrowed arrays of a Csr, with their element type.
+template <class T> struct Matrix {
+  int64_t entries() const { return offsets[rows] - offsets[0]; }
+  int64_t length(int64_t row) const { return offsets[row + 1] - offsets[row]; }
+  /// The cost of the rows before `row`, in entries.
+  int64_t workBefore(int64_t row) const { return offsets[row] - offsets[0] + kRowWork * row; }
+
+  static constexpr int64_t kRowWork = 4;
+  int64_t rows;
+  int64_t columns;
+  const int64_t *offsets;
+  const int32_t *indices;
+  const T *values;
+};
+
+/// A matrix together with its arrays, where they are not the caller's.
+template <class T> struct HeldMatrix {
+  Matrix<T> matrix;
+  Memory offsets;
+  Memory indices;
+  Memory values;
+};
+
+inline int64_t divideUp(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
+
+template <class T> Memory allocate(int64_t count) { return Memory(count * static_cast<int64_t>(sizeof(T))); }
+
+/// Cuts `rows` at multiples of `unit` into parts of about equal work. `workBefore(row)` must not decrease.
+template <class Work> void splitRows(int64_t rows, int64_t unit, int parts, int64_t *bounds, const Work &workBefore) {
+  const auto total = static_cast<double>(workBefore(rows));
+  const auto units = std::views::iota(int64_t{0}, divideUp(rows, unit));
+  const auto rowOf = [&](int64_t index) { return std::min(index * unit, rows); };
+  bounds[0] = 0;
+  for (int part = 1; part < parts; ++part) {
+    const auto isBefore = [&](int64_t index) {
+      return static_cast<double>(workBefore(rowOf(index)) + workBefore(rowOf(index + 1))) < 2 * total * part / parts;
+    };
+    bounds[part] = rowOf(std::ranges::partition_point(units, isBefore) - units.begin());
+  }
+  bounds[parts] = rows;
+}
+
+/// The row ranges on which the threads of a team inspect a matrix.
+class Parts {
+public:
+  template <class Work> Parts(Team &team, int64_t rows, int64_t unit, const Work &workBefore) : team(team) {
+    bounds.resize(std::clamp<int64_t>(workBefore(rows) / kLeastWork, 1, team.size()) + 1);
+    splitRows(rows, unit, size(), bounds.data(), workBefore);
+  }
+  template <class T>
+  Parts(Team &team, const Matrix<T> &matrix, int64_t unit)
+      : Parts(team, matrix.rows, unit, [&](int64_t row) { return matrix.workBefore(row); }) {}
+
+  int size() const { return static_cast<int>(bounds.size()) - 1; }
+  /// Calls `function(part, begin, end)` for all parts in parallel.
+  template <class Function> void run(const Function &function) const {
+    team.run(size(), [&](int part) { function(part, bounds[part], bounds[part + 1]); });
+  }
+
+private:
+  static constexpr int64_t kLeastWork = 4096;
+  Team &team;
+  std::vector<int64_t> bounds;
+};
+
+/// The greatest distance of an entry from the diagonal.
+template <class T> int64_t bandwidth(const Matrix<T> &matrix, Team &team);
+
+template <class T> HeldMatrix<T> transpose(const Matrix<T> &matrix, Team &team);
+
+/// Multiplies straight from the CSR arrays.
+template <class T> std::unique_ptr<SparseLayout> keepRows(HeldMatrix<T> held, int64_t reach);
+
+} // namespace sdlc::rt::sparse
