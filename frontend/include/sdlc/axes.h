@@ -1,0 +1,56 @@
+#pragma once
+
+#include "sdlc/array.h"
+#include "sdlc/core/operations.h"
+
+namespace sdlc {
+
+/// Keeps reduced axes, with an extent of 1 that broadcasts.
+inline constexpr struct KeepDims {
+} keepdims;
+
+namespace core {
+
+template <class X> constexpr bool kIsShape = false;
+template <size_t N> constexpr bool kIsShape<std::array<Index, N>> = true;
+
+/// Extents are given one by one, or as the result of `shape()`.
+template <class X>
+concept Extents = IndexLike<X> || kIsShape<X>;
+
+template <class X> constexpr int kExtentCount = 1;
+template <size_t N> constexpr int kExtentCount<std::array<Index, N>> = N;
+template <class... X> constexpr int kRankOfShape = (kExtentCount<X> + ... + 0);
+
+template <IndexLike X> Value indexOf(const X &x) { return cast(valueOf(x), DType::Int64); }
+
+template <Extents... X> Values uncheckedShape(const X &...extents) {
+  Values shape;
+  [[maybe_unused]] auto append = [&]<class Y>(const Y &y) {
+    if constexpr (kIsShape<Y>) {
+      for (const Index &extent : y)
+        shape.push_back(extent.value());
+    } else {
+      shape.push_back(indexOf(y));
+    }
+  };
+  (append(extents), ...);
+  return shape;
+}
+
+/// A shape of rank `kRankOfShape<X...>`, checked not to be negative.
+template <Extents... X> Values shapeOf(const X &...extents) {
+  Values shape = uncheckedShape(extents...);
+  for (Value &extent : shape)
+    extent = checkedExtent(extent);
+  return shape;
+}
+
+/// The rank that is left when `Count` axes are removed.
+template <int Rank, int Count> constexpr int reducedRank() {
+  static_assert(Count <= Rank, "sdlc: rank mismatch: more axes are named than the array has");
+  return largest({Rank - Count});
+}
+
+} // namespace core
+} // namespace sdlc

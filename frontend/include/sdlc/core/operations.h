@@ -1,0 +1,59 @@
+#pragma once
+
+#include "sdlc/core/builder.h"
+#include "sdlc/core/elementwise.h"
+
+/// Whole-array operations that others build on. They check their operands, and axes may be negative.
+namespace sdlc::core {
+
+using Axes = std::vector<int>;
+Axes allAxes(int rank);
+
+/// The value that leaves others unchanged under a combiner.
+Value identityOf(Combiner combiner, DType type);
+/// Combines along `axes` in the type of `x`. With Min and Max, an empty axis gives the identity.
+Value reduce(Combiner combiner, Value x, const Axes &axes, bool keepDims = false);
+
+// As in NumPy. `max`, `min`, `argmax` and `argmin` refuse an empty axis.
+Value sum(Value x, const Axes &axes, bool keepDims = false);
+Value prod(Value x, const Axes &axes, bool keepDims = false);
+Value max(Value x, const Axes &axes, bool keepDims = false);
+Value min(Value x, const Axes &axes, bool keepDims = false);
+Value all(Value x, const Axes &axes, bool keepDims = false);
+Value any(Value x, const Axes &axes, bool keepDims = false);
+Value mean(Value x, const Axes &axes, bool keepDims = false);
+Value count_nonzero(Value x, const Axes &axes, bool keepDims = false);
+Value logsumexp(Value x, const Axes &axes, bool keepDims = false);
+Value argmax(Value x, const Axes &axes, bool keepDims = false);
+Value argmin(Value x, const Axes &axes, bool keepDims = false);
+Value var(Value x, const Axes &axes, bool keepDims, Value correction);
+
+Value matmul(Value a, Value b);
+Value matmul(const SparseValue &A, Value b);
+Value matmul(Value a, const SparseValue &B);
+/// The sum of all products of two arrays of one shape.
+Value inner(Value a, Value b);
+Value vecdot(Value a, Value b, int axis);
+Value tensordot(Value a, Value b, const Axes &axesOfA, const Axes &axesOfB);
+Value einsum(const std::string &subscripts, const Values &operands);
+
+/// Swaps the last two axes.
+Value transpose(Value x);
+Value permuteDims(Value x, const Axes &order);
+Value moveAxis(Value x, int source, int destination);
+/// One extent may be the constant -1.
+Value reshape(Value x, Values shape);
+Value flatten(Value x);
+Value expandDims(Value x, int axis);
+Value broadcastTo(Value x, const Values &shape);
+Value concat(const Values &arrays, int axis);
+Value take(Value x, Value indices, int axis);
+Value takeAlongAxis(Value x, Value indices, int axis);
+Value eye(DType type, Value rows, Value columns, Value diagonal);
+Value tril(Value x, Value diagonal);
+Value triu(Value x, Value diagonal);
+
+/// The ascending int64 positions of the true elements of a bool vector.
+Value flatNonzero(Value mask);
+
+} // namespace sdlc::core

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "sdlc/array.h"
+
+namespace sdlc {
+namespace core {
+
+/// How the type of an element-wise result follows from the promoted type of the operands.
+enum class Rule { Same, Real, Floating, RealFloating, Bool };
+
+constexpr DType applyRule(Rule rule, DType type) {
+  if (rule == Rule::Floating || rule == Rule::RealFloating)
+    type = floatingOf(type);
+  return rule == Rule::Bool ? DType::Bool : rule == Rule::Real || rule == Rule::RealFloating ? realOf(type) : type;
+}
+
+template <template <class, int> class Holder, Rule rule, class... X>
+using ElementwiseResult = Holder<TypeOf<applyRule(rule, (typeOf<X> | ...).dtype)>, largest({rank_of<X>...})>;
+
+} // namespace core
+
+/// Operands of which at least one is traced.
+template <class... X>
+concept TracedOperands = (Operand<X> && ...) && (ArrayLike<X> || ...);
+
+// These take `Array<T, Rank>` itself, which makes them better matches than the templates of namespace std.
+#define SDLC_UNARY_TEMPLATE(spelling, name, Holder, rule)                                                              \
+  template <class T, int Rank> auto spelling(const Array<T, Rank> &x) {                                                \
+    return core::ElementwiseResult<Holder, core::Rule::rule, Array<T, Rank>>(core::name(x.value()));                   \
+  }
+#define SDLC_BINARY_TEMPLATE(spelling, name, Holder, rule)                                                             \
+  template <class A, class B>                                                                                          \
+    requires TracedOperands<A, B>                                                                                      \
+  auto spelling(const A &a, const B &b) {                                                                              \
+    return core::ElementwiseResult<Holder, core::Rule::rule, A, B>(core::name(core::valueOf(a), core::valueOf(b)));    \
+  }
+#define SDLC_UNARY(name, rule) SDLC_UNARY_TEMPLATE(name, name, Array, rule)
+#define SDLC_BINARY(name, rule) SDLC_BINARY_TEMPLATE(name, name, Array, rule)
+#define SDLC_UNARY_OPERATOR(op, name, rule) SDLC_UNARY_TEMPLATE(operator op, name, Expression, rule)
+#define SDLC_BINARY_OPERATOR(op, name, rule) SDLC_BINARY_TEMPLATE(operator op, name, Expression, rule)
+#include "sdlc/core/elementwise.def"
+#undef SDLC_UNARY_TEMPLATE
+#undef SDLC_BINARY_TEMPLATE
+
+template <class T, Operand X> auto astype(const X &x) { return Array<T, rank_of<X>>(core::valueOf(x)); }
+
+template <Operand C, Operand A, Operand B> auto where(const C &condition, const A &a, const B &b) {
+  return Array<result_type<A, B>, core::largest({rank_of<C>, rank_of<A>, rank_of<B>})>(
+      core::where(core::valueOf(condition), core::valueOf(a), core::valueOf(b)));
+}
+
+template <ArrayLike X, Operand Lo, Operand Hi> auto clip(const X &x, const Lo &lo, const Hi &hi) {
+  return minimum(maximum(x, lo), hi);
+}
+
+template <class Re, class Im>
+  requires TracedOperands<Re, Im>
+auto make_complex(const Re &real, const Im &imag) {
+  using T = core::TypeOf<core::complexOf(core::dtypeOf<result_type<Re, Im>>)>;
+  return Array<T, array_of<Re, Im>::rank>(core::makeComplex(core::valueOf(real), core::valueOf(imag)));
+}
+
+} // namespace sdlc
