@@ -1,0 +1,119 @@
+"""The command line of tools/bench."""
+
+import argparse
+import dataclasses
+import fnmatch
+import json
+import shlex
+import sys
+from pathlib import Path
+
+from . import machine, report, sdlc_side, store, suites
+from .case import BenchmarkError, Case, Timing
+from .paths import SDLC, WORKSPACE
+
+INPUTS = WORKSPACE / "inputs"
+STREAM_ELEMENTS = 30_000_000
+TINY_STREAM_ELEMENTS = 100_000
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tools/bench",
+        description="Times sdlc beside its peers, and checks every answer. The suites are solvers, arrays and readers.",
+        epilog="Exit status 1 means that a case failed or gave a wrong answer. '!' marks a lead below its goal.",
+    )
+    parser.add_argument("patterns", nargs="*", metavar="PATTERN", help="part of a case's name; * and ? are wildcards")
+    parser.add_argument("--list", action="store_true", help="print the names of the cases")
+    parser.add_argument("--commands", action="store_true", help="generate the inputs and print each `sdlc run` command")
+    parser.add_argument("--no-peers", action="store_true", help="time only sdlc, beside the peers' latest times")
+    parser.add_argument("--tiny", action="store_true", help="use sizes that only show that everything runs")
+    parser.add_argument("--json", metavar="FILE", nargs="?", const="-", help="write JSON; without FILE, print only it")
+    parser.add_argument("--target", default="cpu", help="passed to `sdlc run`")
+    parser.add_argument("--threads", metavar="N", help="passed to `sdlc run`; the peers still use every core")
+    return parser
+
+
+def _select(parser: argparse.ArgumentParser, patterns: list[str], cases: list[Case]) -> list[Case]:
+    chosen = set()
+    for pattern in patterns or ["*"]:
+        names = fnmatch.filter([case.name for case in cases], f"*{pattern}*")
+        if not names:
+            parser.error(f"no case matches '{pattern}'; --list prints their names")
+        chosen.update(names)
+    return [case for case in cases if case.name in chosen]
+
+
+def _time_peers(case: Case, folder: Path, reuse: bool) -> list[Timing]:
+    record = folder / "peers.json"
+    if reuse:
+        return [Timing(**timing) for timing in json.loads(record.read_text())] if record.exists() else []
+    timings = [timing for peer in case.peers for timing in peer.measure(case, folder)]
+    record.write_text(json.dumps([dataclasses.asdict(timing) for timing in timings]))
+    return timings
+
+
+def _measure(case: Case, options: list[str], no_peers: bool) -> report.Result:
+    folder = store.prepare(case, INPUTS)
+    ours = sdlc_side.measure(case, folder, options)
+    peers = _time_peers(case, folder, reuse=no_peers)
+    iterations = int(str(store.arguments(folder)[case.iterations])) if case.iterations else 1
+    return report.Result(case, iterations, ours, peers, peers_are_from_earlier_run=no_peers)
+
+
+def _run(cases: list[Case], options: list[str], flags: argparse.Namespace) -> int:
+    def show(text: str) -> None:
+        print(text, file=sys.stderr if flags.json == "-" else sys.stdout, flush=True)
+
+    hardware = machine.describe(TINY_STREAM_ELEMENTS if flags.tiny else STREAM_ELEMENTS)
+    show(report.heading(hardware))
+    results, failed = [], {}
+    for case in cases:
+        if case.skip:
+            show(f"{case.name:{report.NAME_WIDTH}} skipped: {case.skip}")
+            continue
+        try:
+            results.append(_measure(case, options, flags.no_peers))
+            show(report.row(results[-1], hardware))
+        except BenchmarkError as error:
+            failed[case.name] = str(error)
+            show(f"{case.name:{report.NAME_WIDTH}} FAILED: {error}")
+    show(report.footer(results))
+    if failed:
+        show(f"Failed, and left out of the means: {', '.join(failed)}")
+    if flags.json:
+        document = {
+            "machine": dataclasses.asdict(hardware),
+            "options": options,
+            "cases": [result.to_json() for result in results],
+            "summary": report.summarise(results),
+            "skipped": {case.name: case.skip for case in cases if case.skip},
+            "failed": failed,
+        }
+        text = json.dumps(document, indent=2) + "\n"
+        (sys.stdout.write if flags.json == "-" else Path(flags.json).write_text)(text)
+    return 1 if failed else 0
+
+
+def main() -> int:
+    parser = _parser()
+    flags = parser.parse_intermixed_args()
+    cases = _select(parser, flags.patterns, suites.cases(flags.tiny))
+    options = ["--target", flags.target, *(["--threads", flags.threads] if flags.threads else [])]
+    if flags.list:
+        print("\n".join(case.name for case in cases))
+        return 0
+    if flags.commands:
+        for case in cases:
+            if not case.skip:
+                print(shlex.join(sdlc_side.command(case, store.prepare(case, INPUTS), options)), flush=True)
+        return 0
+    if flags.json and not Path(flags.json).parent.is_dir():
+        parser.error(f"--json: the folder {Path(flags.json).parent} does not exist")
+    if not SDLC.exists():
+        parser.exit(1, f"tools/bench: {SDLC} does not exist; build it with tools/demo\n")
+    return _run(cases, options, flags)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

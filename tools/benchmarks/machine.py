@@ -1,0 +1,46 @@
+"""The hardware and software on which a run was timed."""
+
+import json
+import os
+import platform
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from .commands import build_native, run
+
+CORES = len(os.sched_getaffinity(0))
+
+
+@dataclass(frozen=True)
+class Machine:
+    cpu: str
+    cores: int
+    memory_bytes: int
+    system: str
+    versions: dict[str, str]
+    stream_bytes_per_second: dict[str, float]
+
+    @property
+    def bandwidth(self) -> float:
+        return max(self.stream_bytes_per_second.values())
+
+
+def cpu_field(name: str) -> str:
+    """A field of the first processor in /proc/cpuinfo, or nothing."""
+    fields = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    return next((value.strip() for key, _, value in fields if key.strip() == name), "")
+
+
+def describe(stream_elements: int) -> Machine:
+    versions = {name: version(name) for name in ("numpy", "scipy", "jax", "scikit-learn", "pandas")}
+    versions["petsc"] = run("pkg-config", "--modversion", "PETSc").strip()
+    stream = build_native("stream", "-march=native", "-fopenmp")
+    return Machine(
+        cpu=cpu_field("model name") or platform.machine(),
+        cores=CORES,
+        memory_bytes=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
+        system=platform.platform(),
+        versions=versions,
+        stream_bytes_per_second=json.loads(run(stream, stream_elements, environment={"OMP_PROC_BIND": "spread"})),
+    )

@@ -1,0 +1,140 @@
+"""Turns measurements into leads, means and tables."""
+
+import dataclasses
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .case import Case, Timing
+from .machine import Machine
+from .sdlc_side import Measurement
+
+NAME_WIDTH = 31
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    iterations: int
+    ours: Measurement
+    peers: Sequence[Timing]
+    peers_are_from_earlier_run: bool
+
+    @property
+    def best_peer(self) -> Timing | None:
+        return min(self.peers, key=lambda timing: timing.seconds, default=None)
+
+    @property
+    def seconds(self) -> float:
+        """sdlc's time for one iteration where the case counts them, and otherwise for the whole call."""
+        inspection = self.ours.inspection_seconds if self.case.iterations else 0.0
+        return (self.ours.seconds - inspection) / self.iterations
+
+    @property
+    def peer_seconds(self) -> float | None:
+        return self.best_peer.seconds / self.iterations if self.best_peer else None
+
+    @property
+    def lead(self) -> float | None:
+        return self.peer_seconds / self.seconds if self.peer_seconds else None
+
+    @property
+    def whole_call_lead(self) -> float | None:
+        return self.best_peer.seconds / self.ours.seconds if self.best_peer else None
+
+    @property
+    def bytes_per_second(self) -> float | None:
+        return None if self.case.times_reading else self.ours.bytes_moved / self.iterations / self.seconds
+
+    @property
+    def iterations_to_repay(self) -> int | None:
+        """After how many iterations the time saved on the peer has paid for inspection, if ever."""
+        if not self.case.iterations or self.peer_seconds is None or self.peer_seconds <= self.seconds:
+            return None
+        return math.ceil(self.ours.inspection_seconds / (self.peer_seconds - self.seconds))
+
+    @property
+    def memory_ratio(self) -> float | None:
+        least = self.ours.details.get("csr_and_vector_bytes")
+        return self.ours.peak_memory_bytes / least if least else None
+
+    def to_json(self) -> dict[str, Any]:
+        derived = ("seconds", "peer_seconds", "lead", "whole_call_lead", "bytes_per_second", "iterations_to_repay")
+        return {
+            "name": self.case.name,
+            "size": self.case.size,
+            "iterations": self.iterations,
+            "goal": self.case.goal,
+            **{name: getattr(self, name) for name in (*derived, "memory_ratio", "peers_are_from_earlier_run")},
+            "sdlc": dataclasses.asdict(self.ours),
+            "peers": [dataclasses.asdict(timing) for timing in self.peers],
+        }
+
+
+def summarise(results: Sequence[Result]) -> dict[str, dict[str, Any]]:
+    groups: dict[str, dict[str, float]] = {}
+    for result in results:
+        if result.lead is not None:
+            groups.setdefault(result.case.group, {})[result.case.name] = result.lead
+    return {
+        group: {
+            "cases": len(leads),
+            "geometric_mean": statistics.geometric_mean(leads.values()),
+            "minimum": min(leads.values()),
+            "minimum_case": min(leads, key=leads.__getitem__),
+        }
+        for group, leads in groups.items()
+    }
+
+
+def _cell(value: float | None, width: int, form: str, scale: float = 1.0, unit: str = "") -> str:
+    return ("-" if value is None else format(value * scale, form) + unit).rjust(width)
+
+
+def heading(machine: Machine) -> str:
+    stream = ", ".join(f"{name} {rate / 1e9:.1f}" for name, rate in machine.stream_bytes_per_second.items())
+    return (
+        f"{machine.cpu}, {machine.cores} cores; bandwidth in GB/s: {stream}\n"
+        f"{', '.join(f'{name} {version}' for name, version in machine.versions.items())}\n"
+        "Median times: of an iteration for solvers, of a call for arrays, of reading the file for readers.\n\n"
+        f"{'case':{NAME_WIDTH}}   sdlc ms   peer ms    lead  goal   GB/s of best  fastest peer"
+    )
+
+
+def row(result: Result, machine: Machine) -> str:
+    peer = result.best_peer
+    below = "!" if result.lead is not None and result.lead < result.case.goal else " "
+    earlier = " (earlier run)" if result.peers_are_from_earlier_run else ""
+    return (
+        f"{result.case.name:{NAME_WIDTH}}{_cell(result.seconds, 10, '.4g', 1e3)}"
+        f"{_cell(result.peer_seconds, 10, '.4g', 1e3)}{_cell(result.lead, 8, '.2f', unit='x')}{below}"
+        f"{_cell(result.case.goal, 5, '.1f', unit='x')}{_cell(result.bytes_per_second, 7, '.1f', 1e-9)}"
+        f"{_cell(result.bytes_per_second, 8, '.0%', 1 / machine.bandwidth)}"
+        f"  {f'{peer.peer}: {peer.setup}{earlier}' if peer else ''}"
+    )
+
+
+def _sparse_row(result: Result) -> str:
+    details = result.ours.details
+    return (
+        f"{result.case.name:{NAME_WIDTH}}{details['rows']:9}{details['entries']:10}{result.iterations:6}"
+        f"{details['true_residual']:10.1e}{_cell(result.ours.inspection_seconds, 12, '.4g', 1e3)}"
+        f"{_cell(result.iterations_to_repay, 11, '.0f')}{_cell(result.whole_call_lead, 12, '.2f', unit='x')}"
+        f"{_cell(result.ours.peak_memory_bytes, 9, '.0f', 1e-6)}{_cell(result.memory_ratio, 16, '.2f', unit='x')}"
+    )
+
+
+def footer(results: Sequence[Result]) -> str:
+    lines = []
+    if systems := [_sparse_row(result) for result in results if result.memory_ratio is not None]:
+        columns = "     rows   entries  its.  residual  inspect ms  repaid in  whole call  peak MB  of CSR+vectors"
+        lines += ["", f"{'sparse CG':{NAME_WIDTH}}{columns}", *systems]
+    lines.append("")
+    for group, figures in summarise(results).items():
+        lines.append(
+            f"{group} ({figures['cases']}): geometric mean {figures['geometric_mean']:.2f}x, "
+            f"minimum {figures['minimum']:.2f}x ({figures['minimum_case']})"
+        )
+    return "\n".join(lines)
