@@ -1,0 +1,86 @@
+#pragma once
+
+#include "runtime/core/error.h"
+#include "runtime/routines/blas.h"
+#include "runtime/routines/routine.h"
+
+#include <limits>
+
+// What the dense factorizations share. Their first operand says whether the matrices are complex. LAPACK reads a
+// row-major matrix as its transpose; each routine either copies it or restates the problem.
+
+namespace sdlc::rt {
+
+/// Up to this order, plain loops finish before LAPACK has checked its arguments and found its workspace.
+constexpr int64_t kSmallOrder = 16;
+
+template <class T> using RealOf = decltype(std::abs(T{}));
+
+template <class T> T conjugate(T value) {
+  if constexpr (kIsComplex<T>)
+    return std::conj(value);
+  else
+    return value;
+}
+
+/// The number of modulus 1 in the direction of `value`; 1 for zero.
+template <class T> T phaseOf(T value) { return value == T{0} ? T{1} : value / std::abs(value); }
+
+inline BlasInt narrow(int64_t extent) {
+  if (extent > std::numeric_limits<BlasInt>::max())
+    fail("a factorization needs an extent or a workspace of {} elements, but LAPACK takes at most {}; use a smaller "
+         "matrix, or factor it in blocks",
+         extent, std::numeric_limits<BlasInt>::max());
+  return static_cast<BlasInt>(extent);
+}
+
+/// An operand or result as a list of row-major matrices.
+template <class T> struct Matrices {
+  explicit Matrices(const View &view) : data(view.as<T>()) {
+    const int batchRank = view.rank - 2 - kIsComplex<T>;
+    count = productOf(view.shape, batchRank);
+    rows = view.shape[batchRank];
+    columns = view.shape[batchRank + 1];
+  }
+  int64_t size() const { return rows * columns; }
+  T *operator[](int64_t k) const { return data + k * size(); }
+
+  T *data;
+  int64_t count, rows, columns;
+};
+
+/// Calls `function(matrices, begin, end)` for shares of the matrices in the second operand. A batch is split among
+/// the threads; a single matrix gives them all to LAPACK.
+template <class Function> void forMatrices(const View *inputs, Team *team, Function function) {
+  const auto run = [&]<class T>(Matrices<T> a) {
+    const int64_t work = a.count * a.size() * std::min(a.rows, a.columns);
+    // LAPACK's threads meet at every step, so they pay only on a large matrix.
+    const int lapackThreads = a.count == 1 && work >= (1 << 20) && team != nullptr ? team->size() : 1;
+    forRanges(team, a.count, work, [&](int64_t begin, int64_t end) {
+      const BlasThreads threads(lapackThreads);
+      function(a, begin, end);
+    });
+  };
+  const bool single = inputs[1].element == Element::Float32;
+  if (integerOf(inputs[0]))
+    single ? run(Matrices<std::complex<float>>(inputs[1])) : run(Matrices<std::complex<double>>(inputs[1]));
+  else
+    single ? run(Matrices<float>(inputs[1])) : run(Matrices<double>(inputs[1]));
+}
+
+/// Copies a row-major matrix to column-major order, in tiles that stay in cache.
+template <class T> void transposeInto(const T *from, int64_t rows, int64_t columns, T *to) {
+  constexpr int64_t kSide = 16;
+  for (int64_t top = 0; top < rows; top += kSide)
+    for (int64_t left = 0; left < columns; left += kSide)
+      for (int64_t j = left; j < std::min(columns, left + kSide); ++j)
+        for (int64_t i = top; i < std::min(rows, top + kSide); ++i)
+          to[j * rows + i] = from[i * columns + j];
+}
+
+/// A failed factorization leaves NaN, which the kernel's own check reports with its source line.
+template <class T> void markFailed(T *values, int64_t count) {
+  std::fill_n(values, count, T{std::numeric_limits<RealOf<T>>::quiet_NaN()});
+}
+
+} // namespace sdlc::rt

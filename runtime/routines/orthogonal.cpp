@@ -1,0 +1,345 @@
+// Factorizations with orthogonal factors: QR, Hermitian eigenvectors and the SVD. Where a factor is unique up to signs,
+// one choice of signs is made here, so that results do not depend on the method or the library.
+
+#include "runtime/routines/matrices.h"
+
+#include <cmath>
+#include <utility>
+
+namespace sdlc::rt {
+namespace {
+
+/// Jacobi's method does several times the arithmetic of LAPACK's, so it wins only on the very smallest matrices.
+constexpr int64_t kJacobiOrder = 4;
+
+template <class T> bool allFinite(const T *values, int64_t count) {
+  bool finite = true;
+  for (int64_t i = 0; i < count; ++i)
+    finite &= values[i] - values[i] == T{0};
+  return finite;
+}
+
+template <class T> void scale(T *values, int64_t count, T factor) {
+  for (int64_t i = 0; i < count; ++i)
+    values[i] *= factor;
+}
+
+template <class T> void setIdentity(T *columnMajor, int64_t rows, int64_t columns) {
+  std::fill_n(columnMajor, rows * columns, T{0});
+  for (int64_t j = 0; j < columns; ++j)
+    columnMajor[j * rows + j] = 1;
+}
+
+/// The phase of a unit vector's largest element. Symmetric problems have ties that rounding would break either way, so
+/// the first element within 0.1% of the largest stands for it.
+template <class T> T leadingPhase(const T *vector, int64_t count) {
+  RealOf<T> largest = 0;
+  for (int64_t i = 0; i < count; ++i)
+    largest = std::max<RealOf<T>>(largest, std::norm(vector[i]));
+  return phaseOf(*std::find_if(vector, vector + count - 1, [&](T x) { return std::norm(x) >= 0.998 * largest; }));
+}
+
+/// LAPACK reports the workspace that it wants as a floating-point number, which may have been rounded down.
+template <class T> BlasInt workspaceSize(T reported) {
+  return narrow(static_cast<int64_t>(static_cast<double>(std::real(reported)) * (1 + 1e-6)) + 1);
+}
+
+/// Householder QR of a column-major m x n matrix, which is overwritten by R and the reflectors.
+template <class T> class Reflections {
+public:
+  Reflections(int64_t m, int64_t n, int64_t qColumns)
+      : m(m), n(n), steps(std::min(m, n)), qColumns(qColumns), block(std::min<int64_t>(steps, steps > 512 ? 96 : 32)),
+        scalars(block * steps), work(block * std::max(n, qColumns)) {}
+
+  /// Sets the column-major `q` to the leading columns of Q.
+  void factor(T *a, T *q) const {
+    setIdentity(q, m, qColumns);
+    if (steps == 0)
+      return;
+    if (m * n <= kSmallOrder * kSmallOrder)
+      return factorSmall(a, q);
+    // GEQRT factors each panel recursively, by matrix products; GEQRF would sweep a tall panel once per column.
+    BlasInt info = 0;
+    blas<T, "geqrt">(narrow(m), narrow(n), narrow(block), a, narrow(m), scalars.data(), narrow(block), work.data(),
+                     &info);
+    for (int64_t k = (steps - 1) / block * block; k >= 0; k -= block)
+      blas<T, "larfb">('L', 'N', 'F', 'C', narrow(m - k), narrow(qColumns - k), narrow(std::min(block, steps - k)),
+                       a + k * m + k, narrow(m), scalars.data() + k * block, narrow(block), q + k * m + k, narrow(m),
+                       work.data(), narrow(qColumns));
+  }
+
+private:
+  /// Applies I - tau v v^H, where v = (1, v[k + 1], ...), to the columns from `first` on.
+  void reflect(const T *v, int64_t k, T *matrix, int64_t first, int64_t columns) const {
+    for (T *x = matrix + first * m; x != matrix + columns * m; x += m) {
+      T projection = x[k];
+      for (int64_t i = k + 1; i < m; ++i)
+        projection += conjugate(v[i]) * x[i];
+      projection *= scalars[k];
+      x[k] -= projection;
+      for (int64_t i = k + 1; i < m; ++i)
+        x[i] -= projection * v[i];
+    }
+  }
+
+  void factorSmall(T *a, T *q) const {
+    for (int64_t k = 0; k < steps; ++k) {
+      T *v = a + k * m;
+      RealOf<T> largest = std::numeric_limits<RealOf<T>>::min(), squares = 0;
+      for (int64_t i = k; i < m; ++i)
+        largest = std::max(largest, std::abs(v[i]));
+      for (int64_t i = k; i < m; ++i)
+        squares += std::norm(v[i] / largest);
+      scalars[k] = 0;
+      if (squares == 0)
+        continue;
+      const RealOf<T> length = largest * std::sqrt(squares);
+      const T diagonal = -phaseOf(v[k]) * length, head = v[k] - diagonal;
+      scalars[k] = 1 + std::abs(v[k]) / length;
+      for (int64_t i = k + 1; i < m; ++i)
+        v[i] /= head;
+      v[k] = diagonal;
+      reflect(v, k, a, k + 1, n);
+    }
+    for (int64_t k = steps - 1; k >= 0; --k)
+      reflect(a + k * m, k, q, k, qColumns);
+  }
+
+  int64_t m, n, steps, qColumns, block;
+  Scratch<T> scalars, work;
+};
+
+/// Rotates columns p and q of a column-major matrix of order n.
+template <class T> void rotateColumns(T *matrix, int64_t n, int64_t p, int64_t q, RealOf<T> cosine, T sine) {
+  for (int64_t i = 0; i < n; ++i) {
+    const T x = matrix[p * n + i], y = matrix[q * n + i];
+    matrix[p * n + i] = cosine * x - conjugate(sine) * y;
+    matrix[q * n + i] = sine * x + cosine * y;
+  }
+}
+
+/// Cyclic Jacobi: overwrites a full Hermitian matrix with its eigenvectors, for ascending eigenvalues.
+template <class T> void diagonalizeByRotations(T *a, int64_t n, RealOf<T> *values) {
+  using Real = RealOf<T>;
+  T vectors[kJacobiOrder * kJacobiOrder];
+  setIdentity(vectors, n, n);
+  for (int64_t i = 0; i < n; ++i)
+    values[i] = std::real(a[i * n + i]);
+  // Convergence is quadratic; the limit only ends sweeps over values that overflowed.
+  for (int sweep = 0, rotated = 1; sweep < 32 && std::exchange(rotated, 0); ++sweep)
+    for (int64_t p = 0; p < n; ++p)
+      for (int64_t q = p + 1; q < n; ++q) {
+        const Real off = std::abs(a[q * n + p]), negligible = std::numeric_limits<Real>::epsilon() / 4;
+        if (off <= negligible * std::abs(values[p]) + negligible * std::abs(values[q]))
+          continue;
+        rotated = 1;
+        const Real ratio = (values[q] / 2 - values[p] / 2) / off;
+        const Real tangent = std::copysign(1 / (std::abs(ratio) + std::sqrt(ratio * ratio + 1)), ratio);
+        const Real cosine = 1 / std::sqrt(tangent * tangent + 1);
+        const T sine = a[q * n + p] / off * (tangent * cosine);
+        values[p] -= tangent * off;
+        values[q] += tangent * off;
+        rotateColumns(a, n, p, q, cosine, sine);
+        rotateColumns(vectors, n, p, q, cosine, sine);
+        a[q * n + p] = a[p * n + q] = 0;
+        for (int64_t i = 0; i < n; ++i) {
+          a[i * n + p] = conjugate(a[p * n + i]);
+          a[i * n + q] = conjugate(a[q * n + i]);
+        }
+      }
+  for (int64_t j = 0; j < n; ++j) {
+    const int64_t least = std::min_element(values + j, values + n) - values;
+    std::swap(values[j], values[least]);
+    for (int64_t i = 0; i < n; ++i)
+      a[j * n + i] = std::exchange(vectors[least * n + i], vectors[j * n + i]);
+  }
+}
+
+/// Divide and conquer on the lower triangle of a column-major matrix, with workspace for a whole batch.
+template <class T> class EigenSolver {
+public:
+  EigenSolver(int64_t n, bool vectors) : n(narrow(n)), job(vectors ? 'V' : 'N') {
+    if (n <= kJacobiOrder)
+      return;
+    narrow(vectors ? 2 * n * n + 6 * n + 1 : n); // LAPACK's own count of its workspace would overflow.
+    call(nullptr, nullptr);
+    workSize = workspaceSize(work[0]);
+    realSize = kIsComplex<T> ? workspaceSize(reals[0]) : 0;
+    integerSize = integers[0];
+    work = Scratch<T>(workSize);
+    reals = Scratch<RealOf<T>>(realSize);
+    integers = Scratch<BlasInt>(integerSize);
+  }
+
+  bool solve(T *a, RealOf<T> *values) const {
+    if (n > kJacobiOrder)
+      return call(a, values);
+    diagonalizeByRotations(a, n, values);
+    return true;
+  }
+
+private:
+  bool call(T *a, RealOf<T> *values) const {
+    BlasInt info = 0;
+    if constexpr (kIsComplex<T>)
+      blas<T, "heevd">(job, 'L', n, a, n, values, work.data(), workSize, reals.data(), realSize, integers.data(),
+                       integerSize, &info);
+    else
+      blas<T, "syevd">(job, 'L', n, a, n, values, work.data(), workSize, integers.data(), integerSize, &info);
+    return info == 0;
+  }
+
+  BlasInt n, workSize = -1, realSize = -1, integerSize = -1;
+  char job;
+  Scratch<T> work{1};
+  Scratch<RealOf<T>> reals{1};
+  Scratch<BlasInt> integers{1};
+};
+
+void eigenDecompose(const View *inputs, const View *outputs, bool vectors, Team *team) {
+  if (outputs[0].size() == 0)
+    return;
+  forMatrices(inputs, team, [&]<class T>(Matrices<T> a, int64_t begin, int64_t end) {
+    const int64_t n = a.rows;
+    const EigenSolver<T> solver(n, vectors);
+    const Scratch<T> copy(a.size());
+    for (int64_t k = begin; k < end; ++k) {
+      RealOf<T> *values = outputs[0].as<RealOf<T>>() + k * n;
+      transposeInto(a[k], n, n, copy.data());
+      for (int64_t j = 0; j < n; ++j)
+        for (int64_t i = 0; i < j; ++i)
+          copy[j * n + i] = conjugate(a[k][j * n + i]);
+      if (!allFinite(copy.data(), a.size()) || !solver.solve(copy.data(), values))
+        markFailed(values, n);
+      if (!vectors)
+        continue;
+      for (T *vector = copy.data(); vector != copy.data() + a.size(); vector += n)
+        scale(vector, n, conjugate(leadingPhase(vector, n)));
+      transposeInto(copy.data(), n, n, outputs[1].as<T>() + k * a.size());
+    }
+  });
+}
+
+/// Divide and conquer on a column-major m x n matrix with m >= n, with workspace for a whole batch.
+template <class T> class SingularSolver {
+public:
+  /// `job` is LAPACK's: 'N' for no vectors, 'S' for n left vectors, and 'A' for m.
+  SingularSolver(int64_t m, int64_t n, char job)
+      : m(narrow(m)), n(narrow(n)), job(job), integers(8 * n),
+        reals(kIsComplex<T> ? (job == 'N' ? 7 * n : n * std::max(5 * n + 7, 2 * m + 2 * n + 1)) : 0) {
+    narrow(job == 'N' ? m : 4 * n * n + 7 * n + m); // LAPACK's own count of its workspace would overflow.
+    solve(nullptr, nullptr, nullptr, nullptr);
+    workSize = workspaceSize(work[0]);
+    work = Scratch<T>(workSize);
+  }
+
+  bool solve(T *a, RealOf<T> *values, T *u, T *vh) const {
+    BlasInt info = 0;
+    if constexpr (kIsComplex<T>)
+      blas<T, "gesdd">(job, m, n, a, m, values, u, m, vh, n, work.data(), workSize, reals.data(), integers.data(),
+                       &info);
+    else
+      blas<T, "gesdd">(job, m, n, a, m, values, u, m, vh, n, work.data(), workSize, integers.data(), &info);
+    return info == 0;
+  }
+
+private:
+  BlasInt m, n, workSize = -1;
+  char job;
+  Scratch<BlasInt> integers;
+  Scratch<RealOf<T>> reals;
+  Scratch<T> work{1};
+};
+
+/// Makes the largest element of each of the first `count` rows of V^H positive, and turns U's columns to match.
+template <class T>
+void fixSingularSigns(T *u, int64_t m, int64_t uColumns, T *vh, int64_t n, int64_t count, T *phases) {
+  for (int64_t j = 0; j < count; ++j) {
+    phases[j] = leadingPhase(vh + j * n, n);
+    scale(vh + j * n, n, conjugate(phases[j]));
+  }
+  for (int64_t i = 0; i < m; ++i)
+    for (int64_t j = 0; j < count; ++j)
+      u[i * uColumns + j] *= phases[j];
+}
+
+/// LAPACK is fastest on a tall matrix. A wide A already is one in its eyes, A^T, and the factors of A^T in column-major
+/// order are those of A in row-major order.
+template <class T>
+void singularDecompose(Matrices<T> a, const View *outputs, bool vectors, int64_t begin, int64_t end) {
+  const int64_t m = a.rows, n = a.columns, count = std::min(m, n);
+  const int64_t uColumns = vectors ? Matrices<T>(outputs[1]).columns : 0,
+                vRows = vectors ? Matrices<T>(outputs[2]).rows : 0;
+  const auto uOf = [&](int64_t k) { return vectors ? outputs[1].as<T>() + k * m * uColumns : nullptr; };
+  const auto vhOf = [&](int64_t k) { return vectors ? outputs[2].as<T>() + k * vRows * n : nullptr; };
+  if (count == 0) {
+    for (int64_t k = begin; k < end; ++k) {
+      setIdentity(uOf(k), m, uColumns);
+      setIdentity(vhOf(k), n, vRows);
+    }
+    return;
+  }
+  const bool tall = m > n;
+  const SingularSolver<T> solver(std::max(m, n), count, !vectors ? 'N' : uColumns + vRows > 2 * count ? 'A' : 'S');
+  const Scratch<T> copy(a.size()), left(tall ? m * uColumns : 0), right(tall ? vRows * n : 0), phases(count);
+  for (int64_t k = begin; k < end; ++k) {
+    RealOf<T> *values = outputs[0].as<RealOf<T>>() + k * count;
+    if (tall)
+      transposeInto(a[k], m, n, copy.data());
+    else
+      std::copy_n(a[k], a.size(), copy.data());
+    if (!allFinite(a[k], a.size()) ||
+        !solver.solve(copy.data(), values, tall ? left.data() : vhOf(k), tall ? right.data() : uOf(k))) {
+      markFailed(values, count);
+      markFailed(uOf(k), m * uColumns);
+      markFailed(vhOf(k), vRows * n);
+    } else if (vectors) {
+      if (tall) {
+        transposeInto(left.data(), uColumns, m, uOf(k));
+        transposeInto(right.data(), n, vRows, vhOf(k));
+      }
+      fixSingularSigns(uOf(k), m, uColumns, vhOf(k), n, count, phases.data());
+    }
+  }
+}
+
+} // namespace
+
+/// (complex, A) -> Q, R, reduced or complete as their extents say. R's diagonal is real and not negative.
+SDLC_DEFINE_ROUTINE(qr) {
+  forMatrices(inputs, team, [&]<class T>(Matrices<T> a, int64_t begin, int64_t end) {
+    const Matrices<T> q(outputs[0]), r(outputs[1]);
+    const int64_t m = a.rows, n = a.columns;
+    const Reflections<T> reflections(m, n, q.columns);
+    const Scratch<T> factored(a.size()), basis(q.size());
+    for (int64_t k = begin; k < end; ++k) {
+      transposeInto(a[k], m, n, factored.data());
+      reflections.factor(factored.data(), basis.data());
+      std::fill_n(r[k], r.size(), T{0});
+      for (int64_t i = 0; i < std::min(m, n); ++i) {
+        const T phase = phaseOf(factored[i * m + i]);
+        scale(basis.data() + i * m, m, phase);
+        r[k][i * n + i] = std::abs(factored[i * m + i]);
+        for (int64_t j = i + 1; j < n; ++j)
+          r[k][i * n + j] = conjugate(phase) * factored[j * m + i];
+      }
+      transposeInto(basis.data(), q.columns, m, q[k]);
+    }
+  });
+}
+
+/// (complex, A) -> ascending eigenvalues, and eigenvectors as columns. Reads A's lower triangle.
+SDLC_DEFINE_ROUTINE(eigh) { eigenDecompose(inputs, outputs, true, team); }
+SDLC_DEFINE_ROUTINE(eigvalsh) { eigenDecompose(inputs, outputs, false, team); }
+
+/// (complex, A) -> descending singular values, U and V^H, reduced or full as their extents say.
+SDLC_DEFINE_ROUTINE(svd) {
+  forMatrices(inputs, team,
+              [&](auto a, int64_t begin, int64_t end) { singularDecompose(a, outputs, true, begin, end); });
+}
+SDLC_DEFINE_ROUTINE(svdvals) {
+  forMatrices(inputs, team,
+              [&](auto a, int64_t begin, int64_t end) { singularDecompose(a, outputs, false, begin, end); });
+}
+
+} // namespace sdlc::rt
