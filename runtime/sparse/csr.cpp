@@ -1,6 +1,7 @@
 #include "runtime/sparse/csr.h"
 
 #include "runtime/core/error.h"
+#include "runtime/sparse/storage.h"
 
 #include <limits>
 #include <utility>
@@ -8,7 +9,7 @@
 namespace sdlc::rt::sparse {
 namespace {
 
-template <class T> class RowLayout final : public SparseLayout {
+template <class T> class RowLayout final : public Layout {
 public:
   explicit RowLayout(HeldMatrix<T> held) : held(std::move(held)) {}
 
@@ -38,20 +39,6 @@ private:
 };
 
 } // namespace
-
-template <class T> int64_t bandwidth(const Matrix<T> &matrix, Team &team) {
-  const Parts parts(team, matrix, 1);
-  std::vector<int64_t> widths(parts.size());
-  parts.run([&](int part, int64_t begin, int64_t end) {
-    int64_t width = 0;
-    for (int64_t row = begin; row < end; ++row)
-      if (matrix.length(row) > 0)
-        width = std::max(
-            {width, row - matrix.indices[matrix.offsets[row]], matrix.indices[matrix.offsets[row + 1] - 1] - row});
-    widths[part] = width;
-  });
-  return std::ranges::max(widths);
-}
 
 /// A counting sort. Each part counts its entries per column, so there are only as many as the entries pay for.
 template <class T> HeldMatrix<T> transpose(const Matrix<T> &matrix, Team &team) {
@@ -99,19 +86,18 @@ template <class T> HeldMatrix<T> transpose(const Matrix<T> &matrix, Team &team) 
   return held;
 }
 
-template <class T> std::unique_ptr<SparseLayout> keepRows(HeldMatrix<T> held, int64_t reach) {
+template <class T> std::unique_ptr<Layout> keepRows(HeldMatrix<T> held, int64_t reach) {
   const Matrix<T> matrix = held.matrix;
   auto layout = std::make_unique<RowLayout<T>>(std::move(held));
+  insert(layout->storage, Storage::Rows);
   layout->reach = reach;
   layout->bytes = matrix.entries() * (sizeof(T) + sizeof(int32_t)) + matrix.rows * sizeof(int64_t);
   return layout;
 }
 
-template int64_t bandwidth(const Matrix<float> &, Team &);
-template int64_t bandwidth(const Matrix<double> &, Team &);
 template HeldMatrix<float> transpose(const Matrix<float> &, Team &);
 template HeldMatrix<double> transpose(const Matrix<double> &, Team &);
-template std::unique_ptr<SparseLayout> keepRows(HeldMatrix<float>, int64_t);
-template std::unique_ptr<SparseLayout> keepRows(HeldMatrix<double>, int64_t);
+template std::unique_ptr<Layout> keepRows(HeldMatrix<float>, int64_t);
+template std::unique_ptr<Layout> keepRows(HeldMatrix<double>, int64_t);
 
 } // namespace sdlc::rt::sparse

@@ -73,12 +73,6 @@ private:
   std::vector<int64_t> bounds;
 };
 
-/// The greatest distance of an entry from the diagonal.
-template <class T> int64_t bandwidth(const Matrix<T> &matrix, Team &team);
-
 template <class T> HeldMatrix<T> transpose(const Matrix<T> &matrix, Team &team);
-
-/// Multiplies straight from the CSR arrays.
-template <class T> std::unique_ptr<SparseLayout> keepRows(HeldMatrix<T> held, int64_t reach);
 
 } // namespace sdlc::rt::sparse

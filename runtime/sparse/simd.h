@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+/// For all that a product calls: only inlined code is compiled for the instruction set that `runOn` selects.
+#define SDLC_INLINE __attribute__((always_inline))
+
+namespace sdlc::rt::sparse {
+
+enum class InstructionSet { Baseline, Avx2 };
+
+#if defined(__x86_64__)
+inline InstructionSet hostInstructionSet() {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? InstructionSet::Avx2
+                                                                         : InstructionSet::Baseline;
+}
+
+template <class Kernel> __attribute__((target("avx2,fma"))) auto runOnAvx2(const Kernel &kernel) { return kernel(); }
+
+template <class Kernel> auto runOn(InstructionSet set, const Kernel &kernel) {
+  return set == InstructionSet::Avx2 ? runOnAvx2(kernel) : kernel();
+}
+#else
+inline InstructionSet hostInstructionSet() { return InstructionSet::Baseline; }
+
+template <class Kernel> auto runOn(InstructionSet, const Kernel &kernel) { return kernel(); }
+#endif
+
+template <class T, int Count> struct VectorType {
+  typedef T Type __attribute__((vector_size(Count * sizeof(T)))); // NOLINT(modernize-use-using)
+};
+template <class T, int Count> using Vector = typename VectorType<T, Count>::Type;
+
+/// The signed integer as wide as T.
+template <class T> using Bits = std::conditional_t<sizeof(T) == 8, int64_t, int32_t>;
+
+template <class Result> SDLC_INLINE inline Result read(const void *from) {
+  Result result;
+  std::memcpy(&result, from, sizeof result);
+  return result;
+}
+
+template <class Value> SDLC_INLINE inline void write(void *to, Value value) { std::memcpy(to, &value, sizeof value); }
+
+/// Loads `Count` elements and widens them to T.
+template <class T, int Count, class Stored> SDLC_INLINE inline Vector<T, Count> load(const Stored *from) {
+  return __builtin_convertvector((read<Vector<Stored, Count>>(from)), Vector<T, Count>);
+}
+
+/// Padding is stored as -0, and a stored zero of either sign as +0. Padding times Inf is NaN, so a product that yields
+/// a NaN is done again with `Careful`, which ignores x under padding and changes no other result.
+template <class T> constexpr T kPadding = -T{0};
+template <class T> SDLC_INLINE inline T notPadding(T value) { return value + T{0}; }
+
+/// Returns sum + values * x.
+template <bool Careful, class Lanes> SDLC_INLINE inline Lanes addProduct(Lanes sum, Lanes values, Lanes x) {
+  if constexpr (Careful) {
+    using Mask = decltype(values == values);
+    x = (Lanes)((Mask)x & ((Mask)values != (Mask)(-Lanes{})));
+  }
+  return sum + values * x;
+}
+
+template <class Lanes> SDLC_INLINE inline auto sumLanes(Lanes lanes) {
+  auto sum = lanes[0];
+  for (unsigned lane = 1; lane < sizeof lanes / sizeof sum; ++lane)
+    sum += lanes[lane];
+  return sum;
+}
+
+/// How far ahead of a stream's use its bytes are requested.
+constexpr int kPrefetchBytes = 1024;
+
+/// The address may lie outside any object.
+SDLC_INLINE inline void prefetch(const void *address, int64_t bytesAhead = kPrefetchBytes) {
+  __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(address) + bytesAhead)); // NOLINT
+}
+
+} // namespace sdlc::rt::sparse

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "runtime/sparse/csr.h"
+#include "runtime/sparse/simd.h"
+
+#include <bitset>
+#include <optional>
+
+namespace sdlc::rt::sparse {
+
+/// The ways in which entries are stored. docs/sparse-layout.md describes them.
+enum class Storage {
+  Rows,
+  UniformDiagonal,
+  NarrowDiagonal,
+  FullDiagonal,
+  MirroredDiagonal,
+  Strays,
+  DiagonalSlice,
+  SingleSlice,
+  PairSlice,
+  TripleSlice,
+  QuadSlice,
+  LongRow,
+  Triangle,
+  NarrowValues,
+  WideIndices,
+  Count
+};
+using StorageSet = std::bitset<static_cast<size_t>(Storage::Count)>;
+
+inline void insert(StorageSet &set, Storage storage) { set.set(static_cast<size_t>(storage)); }
+
+/// What `inspect` returns.
+class Layout : public SparseLayout {
+public:
+  StorageSet storage;
+  InstructionSet instructions = hostInstructionSet();
+  Memory orderMemory;
+};
+
+/// Memory for a packed matrix. Beyond a few dozen small pages, one huge page is quicker to obtain and to read.
+inline Memory allocateStreams(int64_t bytes) {
+  return Memory(bytes < (int64_t{192} << 10) ? bytes : std::max(bytes, int64_t{2} << 20));
+}
+
+/// A renumbering of a square matrix's rows and columns.
+struct Ordering {
+  Memory order;    ///< The old number of each new one, as int32_t.
+  Memory position; ///< Its inverse.
+  int64_t reach;   ///< The new bandwidth, if the pattern is symmetric.
+};
+
+/// Breadth-first order from a far end of each component. There is none if its bandwidth would exceed `reachLimit`.
+template <class T> std::optional<Ordering> orderByLevels(const Matrix<T> &matrix, int64_t reachLimit, Team &team);
+
+/// Multiplies straight from the CSR arrays.
+template <class T> std::unique_ptr<Layout> keepRows(HeldMatrix<T> held, int64_t reach);
+
+/// Stores whole diagonals without indices. Null unless a few well-filled ones hold nearly all entries.
+template <class T> std::unique_ptr<Layout> packDiagonals(const Matrix<T> &matrix, Team &team);
+
+/// Stores any matrix in slices of eight rows. `ordering` may be null.
+template <class T> std::unique_ptr<Layout> packSlices(const Matrix<T> &matrix, const Ordering *ordering, Team &team);
+
+/// Stores the upper triangle of a square matrix whose bandwidth, after `ordering` if there is one, is at most `reach`.
+/// Null unless the matrix is symmetric, finite and free of long rows.
+template <class T>
+std::unique_ptr<Layout> packTriangle(const Matrix<T> &matrix, const Ordering *ordering, int64_t reach, Team &team);
+
+} // namespace sdlc::rt::sparse

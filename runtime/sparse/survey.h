@@ -1,0 +1,76 @@
+#pragma once
+
+#include "runtime/sparse/csr.h"
+
+#include <cmath>
+
+namespace sdlc::rt::sparse {
+
+/// The greatest distance of an entry from the diagonal.
+template <class T> int64_t bandwidth(const Matrix<T> &matrix, Team &team) {
+  const Parts parts(team, matrix, 1);
+  std::vector<int64_t> widths(parts.size());
+  parts.run([&](int part, int64_t begin, int64_t end) {
+    int64_t width = 0;
+    for (int64_t row = begin; row < end; ++row)
+      if (matrix.length(row) > 0)
+        width = std::max(
+            {width, row - matrix.indices[matrix.offsets[row]], matrix.indices[matrix.offsets[row + 1] - 1] - row});
+    widths[part] = width;
+  });
+  return std::ranges::max(widths);
+}
+
+template <class T> bool fitsFloat(T value) { return static_cast<float>(value) == value; }
+
+/// Whether a double matrix loses nothing when stored as float.
+template <class T> bool canNarrow(const Matrix<T> &matrix, Team &team) {
+  if (sizeof(T) == sizeof(float))
+    return false;
+  std::atomic<bool> fits = true;
+  Parts(team, matrix, 1).run([&](int, int64_t begin, int64_t end) {
+    if (!std::all_of(matrix.values + matrix.offsets[begin], matrix.values + matrix.offsets[end],
+                     [](T value) { return fitsFloat(value); }))
+      fits = false;
+  });
+  return fits;
+}
+
+/// Calls `visit(row, column, value)` for the first entries of `count` rows of a matrix that has some. The rows follow
+/// multiples of the golden ratio, which fall in step with no grid.
+template <class T, class Visit> void sampleRows(const Matrix<T> &matrix, int count, const Visit &visit) {
+  constexpr int64_t kEntriesPerRow = 256;
+  for (int sample = 1; sample <= count; ++sample) {
+    const uint64_t fraction = sample * uint64_t{0x9E3779B97F4A7C15};
+    const auto row = static_cast<int64_t>(static_cast<__uint128_t>(fraction) * matrix.rows >> 64);
+    const int64_t first = matrix.offsets[row];
+    for (int64_t entry = first; entry < first + std::min(matrix.length(row), kEntriesPerRow); ++entry)
+      visit(row, int64_t{matrix.indices[entry]}, matrix.values[entry]);
+  }
+}
+
+/// A guess from a few rows, which only saves trying a layout in vain.
+template <class T> bool looksSymmetric(const Matrix<T> &matrix) {
+  bool symmetric = matrix.rows == matrix.columns;
+  sampleRows(matrix, 8, [&](int64_t row, int64_t column, T value) {
+    if (!symmetric)
+      return;
+    const int32_t *last = matrix.indices + matrix.offsets[column + 1];
+    const int32_t *mirror = std::lower_bound(matrix.indices + matrix.offsets[column], last, row);
+    symmetric = mirror != last && *mirror == row && matrix.values[mirror - matrix.indices] == value;
+  });
+  return symmetric;
+}
+
+/// The estimated share of entries that lie more than `distance` from the diagonal.
+template <class T> double shareBeyond(const Matrix<T> &matrix, int64_t distance) {
+  double beyond = 0;
+  double all = 1;
+  sampleRows(matrix, 256, [&](int64_t row, int64_t column, T) {
+    beyond += std::abs(column - row) > distance ? 1 : 0;
+    ++all;
+  });
+  return beyond / all;
+}
+
+} // namespace sdlc::rt::sparse

@@ -1,0 +1,1 @@
+sdlc_unit_test(sparse-layout-test SOURCES layout_test.cpp LIBRARIES sdlc-runtime)
