@@ -17,6 +17,7 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/mlir.cmake)
+include(cmake/sanitizers.cmake)
 
 add_subdirectory(frontend)
 add_subdirectory(runtime)

@@ -1,1 +1,2 @@
 add_subdirectory(sdlc-interp)
+add_subdirectory(sdlc)

@@ -1,0 +1,53 @@
+#include "runtime/api/context.h"
+
+using namespace sdlc::rt;
+
+int sdlc::rt::recordFailure(sdlc_context &context) noexcept {
+  try {
+    try {
+      throw;
+    } catch (const StatusError &failure) {
+      context.error = failure.what();
+      return failure.status;
+    } catch (const std::bad_alloc &) {
+      throw;
+    } catch (const std::exception &failure) {
+      context.error = failure.what();
+    }
+  } catch (...) {
+    context.error = "out of memory"; // Short enough to need no allocation.
+  }
+  return SDLC_ERROR;
+}
+
+int sdlc_context_create(const sdlc_options *options, sdlc_context **context) {
+  if (context == nullptr)
+    return SDLC_INVALID_ARGUMENT;
+  *context = nullptr;
+  if (options != nullptr && (options->struct_size != sizeof(sdlc_options) || options->threads < 0 ||
+                             options->threads > sdlc_context::kMaxThreads))
+    return SDLC_INVALID_ARGUMENT;
+  try {
+    *context = new sdlc_context(options != nullptr ? options->threads : 0);
+    return SDLC_OK;
+  } catch (const std::exception &) {
+    return SDLC_ERROR;
+  }
+}
+
+void sdlc_context_destroy(sdlc_context *context) { delete context; }
+
+const char *sdlc_last_error(const sdlc_context *context) {
+  if (context == nullptr)
+    return "there is no context: sdlc_context_create needs struct_size = sizeof(sdlc_options) and 0 to 1024 threads";
+  return context->error.c_str();
+}
+
+int sdlc_last_statistics(sdlc_context *context, sdlc_statistics *statistics) {
+  return guarded(context, [&] {
+    checkStruct(statistics, "sdlc_statistics");
+    const Statistics &last = context->core.statistics;
+    *statistics = {sizeof(sdlc_statistics), context->core.team.size(), last.sweeps, last.bytesMoved,
+                   last.inspectionSeconds};
+  });
+}

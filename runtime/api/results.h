@@ -1,0 +1,13 @@
+#pragma once
+
+#include "runtime/api/context.h"
+
+namespace sdlc::rt {
+
+/// Before a call: refuses callers' buffers of the wrong kind, and those that overlap each other or a sparse input.
+void checkDestinations(const sdlc_context &context, const sdlc_kernel &kernel, void *const *outputs);
+
+/// Hands a schedule's results to the caller: all of them, or none if it throws.
+void deliverResults(BufferPool &pool, const sdlc_kernel &kernel, Slot *slots, void *const *outputs);
+
+} // namespace sdlc::rt

@@ -1,0 +1,131 @@
+#include "runtime/api/tensor.h"
+
+#include "runtime/api/status.h"
+
+#include <cstring>
+
+namespace sdlc::rt {
+namespace {
+
+constexpr DLDataType kTypes[] = {{SDLC_DL_BOOL, 8, 1}, {kDLInt, 32, 1},     {kDLInt, 64, 1},     {kDLFloat, 32, 1},
+                                 {kDLFloat, 64, 1},    {kDLComplex, 64, 1}, {kDLComplex, 128, 1}};
+/// No address space is larger, and byte counts below it cannot overflow.
+constexpr int64_t kMaxElements = int64_t{1} << 56;
+
+template <bool Pack> void move(char *strided, char *packed, size_t bytes) {
+  if constexpr (Pack)
+    std::memcpy(packed, strided, bytes);
+  else
+    std::memcpy(strided, packed, bytes);
+}
+
+/// Copies the axes from `axis` on, and returns the end of what it used of `packed`.
+template <bool Pack, int64_t Bytes> char *copyAxes(const DLTensor &tensor, int axis, char *strided, char *packed) {
+  const int64_t extent = tensor.shape[axis];
+  const int64_t step = extent > 1 ? tensor.strides[axis] * Bytes : 0;
+  if (axis + 1 < tensor.ndim) {
+    for (int64_t i = 0; i < extent; ++i)
+      packed = copyAxes<Pack, Bytes>(tensor, axis + 1, strided + i * step, packed);
+    return packed;
+  }
+  if (step == Bytes)
+    move<Pack>(strided, packed, extent * Bytes);
+  else
+    for (int64_t i = 0; i < extent; ++i)
+      move<Pack>(strided + i * step, packed + i * Bytes, Bytes);
+  return packed + extent * Bytes;
+}
+
+} // namespace
+
+std::string nameOf(DLDataType type) {
+  constexpr const char *kKinds[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+  if (type.lanes != 1 || type.code >= std::size(kKinds))
+    return fmt::format("(code {}, {} bits, {} lanes)", type.code, type.bits, type.lanes);
+  return sameType(type, kTypes[0]) ? "bool" : fmt::format("{}{}", kKinds[type.code], type.bits);
+}
+
+std::optional<DLDataType> typeNamed(std::string_view name) {
+  for (DLDataType type : kTypes)
+    if (nameOf(type) == name)
+      return type;
+  return std::nullopt;
+}
+
+std::string shapeText(std::span<const int64_t> shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
+static const DLTensor &nonNull(const DLTensor *tensor, const char *name) {
+  if (tensor == nullptr)
+    refuse("{} is null; pass a DLTensor", name);
+  return *tensor;
+}
+
+Tensor::Tensor(const DLTensor *given, const sdlc_parameter &parameter) : tensor(nonNull(given, parameter.name)) {
+  const char *name = parameter.name;
+  // A C caller may have stored a device type that this version of the enumeration lacks.
+  int32_t device = 0;
+  std::memcpy(&device, &tensor.device.device_type, sizeof device);
+  if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost)
+    refuse("{} is on device type {}; pass memory of the host, with device_type kDLCPU", name, device);
+  if (!sameType(tensor.dtype, parameter.dtype))
+    refuse("{} holds {} but must hold {}; convert it", name, nameOf(tensor.dtype), nameOf(parameter.dtype));
+  if (tensor.ndim != parameter.rank)
+    refuse("{} has rank {} but must have rank {}", name, tensor.ndim, parameter.rank);
+  if (tensor.shape == nullptr)
+    refuse("the shape of {} is null", name);
+  for (int64_t extent : shape())
+    if (extent < 0 || __builtin_mul_overflow(count, extent, &count) || count > kMaxElements)
+      refuse("{} has the impossible shape {}", name, shapeText(shape()));
+  if (tensor.data == nullptr && count > 0)
+    refuse("{} has shape {} but its data is null", name, shapeText(shape()));
+}
+
+bool Tensor::isContiguous() const {
+  if (tensor.strides == nullptr || count == 0)
+    return true;
+  int64_t expected = 1;
+  for (int axis = tensor.ndim - 1; axis >= 0; expected *= tensor.shape[axis--])
+    if (tensor.shape[axis] > 1 && tensor.strides[axis] != expected)
+      return false;
+  return true;
+}
+
+bool Tensor::isPacked() const {
+  return isContiguous() && (reinterpret_cast<uintptr_t>(data()) & (partBytes(tensor.dtype) - 1)) == 0;
+}
+
+bool Tensor::isBroadcast() const {
+  for (int axis = 0; axis < tensor.ndim && tensor.strides != nullptr && count > 0; ++axis)
+    if (tensor.shape[axis] > 1 && tensor.strides[axis] == 0)
+      return true;
+  return false;
+}
+
+Footprint Tensor::footprint() const {
+  const auto first = reinterpret_cast<uintptr_t>(data());
+  if (isContiguous())
+    return {first, first + bytes()};
+  Footprint range{first, first + bytesOf(tensor.dtype)};
+  for (int axis = 0; axis < tensor.ndim; ++axis)
+    (tensor.strides[axis] < 0 ? range.begin : range.end) +=
+        (tensor.shape[axis] - 1) * tensor.strides[axis] * bytesOf(tensor.dtype);
+  return range;
+}
+
+template <bool Pack> void Tensor::copy(char *packed) const {
+  if (count == 0)
+    return;
+  if (isContiguous())
+    return move<Pack>(data(), packed, bytes());
+  const int64_t width = bytesOf(tensor.dtype);
+  const auto copier = width == 1   ? copyAxes<Pack, 1>
+                      : width == 4 ? copyAxes<Pack, 4>
+                      : width == 8 ? copyAxes<Pack, 8>
+                                   : copyAxes<Pack, 16>;
+  copier(tensor, 0, data(), packed);
+}
+
+void Tensor::packInto(void *packed) const { copy<true>(static_cast<char *>(packed)); }
+void Tensor::unpackFrom(const void *packed) const { copy<false>(static_cast<char *>(const_cast<void *>(packed))); }
+
+} // namespace sdlc::rt

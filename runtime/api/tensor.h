@@ -1,0 +1,57 @@
+#pragma once
+
+#include "runtime/api/kernel.h"
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace sdlc::rt {
+
+inline bool sameType(DLDataType a, DLDataType b) { return a.code == b.code && a.bits == b.bits && a.lanes == b.lanes; }
+inline bool isComplex(DLDataType type) { return type.code == kDLComplex; }
+inline int64_t bytesOf(DLDataType type) { return type.bits / 8; }
+/// The bytes of a real element, or of one part of a complex one.
+inline int64_t partBytes(DLDataType type) { return bytesOf(type) / (isComplex(type) ? 2 : 1); }
+
+/// NumPy's names, such as "float64".
+std::string nameOf(DLDataType type);
+/// Only the types that kernels take.
+std::optional<DLDataType> typeNamed(std::string_view name);
+std::string shapeText(std::span<const int64_t> shape);
+
+/// The addresses from `begin` up to `end`.
+struct Footprint {
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+  bool overlaps(Footprint other) const { return std::max(begin, other.begin) < std::min(end, other.end); }
+};
+
+/// A caller's tensor that has the type and rank of a parameter.
+class Tensor {
+public:
+  Tensor(const DLTensor *tensor, const sdlc_parameter &parameter);
+
+  std::span<const int64_t> shape() const { return {tensor.shape, static_cast<size_t>(tensor.ndim)}; }
+  int64_t bytes() const { return count * bytesOf(tensor.dtype); }
+  char *data() const { return static_cast<char *>(tensor.data) + tensor.byte_offset; }
+  /// Whether generated code can use it as it is: row-major without gaps, and aligned.
+  bool isPacked() const;
+  /// Whether a stride of 0 makes several elements one.
+  bool isBroadcast() const;
+  Footprint footprint() const;
+
+  void packInto(void *packed) const;
+  void unpackFrom(const void *packed) const;
+
+private:
+  bool isContiguous() const;
+  template <bool Pack> void copy(char *packed) const;
+
+  const DLTensor &tensor;
+  int64_t count = 1;
+};
+
+} // namespace sdlc::rt

@@ -1,0 +1,79 @@
+/* The C interface that every built kernel shares. */
+#ifndef SDLC_RUNTIME_H
+#define SDLC_RUNTIME_H
+
+#include "dlpack/dlpack.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Each function that returns an int returns one of these. After a failure, no result has been written. */
+enum {
+  SDLC_OK = 0,
+  SDLC_ERROR = 1,            /* The kernel failed, as on extents that differ, or memory ran out. */
+  SDLC_INVALID_ARGUMENT = 2, /* A null pointer; a wrong type, rank or shape; malformed CSR arrays. */
+  SDLC_INCOMPATIBLE = 3      /* Built for another CPU or by another version. */
+};
+
+/* The type code of bool (8 bits holding 0 or 1), which DLPack calls kDLBool from version 0.8. */
+enum { SDLC_DL_BOOL = 6 };
+
+/* Threads, workspace and the last error. One thread at a time may use a context. */
+typedef struct sdlc_context sdlc_context;
+
+/* A sparse matrix and its tuned layout. One call at a time may use it. */
+typedef struct sdlc_sparse sdlc_sparse;
+
+/* In each struct, the caller sets struct_size to its sizeof, so that later versions can add members. */
+typedef struct {
+  uint32_t struct_size;
+  int32_t threads; /* 0 for OpenMP's default. */
+} sdlc_options;
+
+typedef struct {
+  uint32_t struct_size;
+  int32_t threads;
+  int64_t sweeps;
+  int64_t bytes_moved;
+  double inspection_seconds;
+} sdlc_statistics;
+
+typedef struct {
+  uint32_t struct_size;
+  int32_t offset_bits; /* 32 or 64. */
+  int32_t index_bits;  /* 32 or 64. */
+  DLDataType dtype;    /* Of the values. */
+  int64_t rows;
+  int64_t columns;
+  int64_t entries;     /* The length of indices and values. */
+  const void *offsets; /* rows + 1 of them, rising from 0 to entries. */
+  const void *indices; /* Counted from 0. They may come in any order, and repeats are summed. */
+  const void *values;
+} sdlc_csr;
+
+/* `options` may be null. */
+int sdlc_context_create(const sdlc_options *options, sdlc_context **context);
+void sdlc_context_destroy(sdlc_context *context);
+
+/* Why the latest call on `context` failed, or "". It lasts until the next call. */
+const char *sdlc_last_error(const sdlc_context *context);
+
+/* What the latest kernel call did. */
+int sdlc_last_statistics(sdlc_context *context, sdlc_statistics *statistics);
+
+/* The handle may borrow the arrays: keep them alive and unchanged until it is destroyed. */
+int sdlc_sparse_create(sdlc_context *context, const sdlc_csr *csr, sdlc_sparse **matrix);
+void sdlc_sparse_destroy(sdlc_sparse *matrix);
+
+/* Points `csr` at the handle's arrays: 64-bit offsets, and 32-bit indices that ascend in each row. */
+int sdlc_sparse_view(sdlc_context *context, const sdlc_sparse *matrix, sdlc_csr *csr);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace sdlc::program {
+
+/// Wrong usage, which gives exit status 2. Any other exception gives 1.
+class UsageError : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Runs `body`, prints any failure after `program`, and returns the exit status.
+int exitStatusOf(const std::string &program, const std::function<void()> &body);
+
+/// "did you mean x?" if one of `known` is near `word`, and otherwise "the KINDS are x, y".
+std::string suggest(const std::string &word, std::span<const std::string> known, const std::string &kinds);
+
+/// One command's options. It keeps CLI11, which is slow to compile, in one file.
+class CommandLine {
+public:
+  CommandLine(std::string command, std::string operands, std::string description);
+  ~CommandLine();
+
+  void flag(const std::string &name, bool &value, const std::string &help);
+  void text(const std::string &name, const std::string &kind, std::string &value, const std::string &help);
+  void texts(const std::string &name, const std::string &kind, std::vector<std::string> &values,
+             const std::string &help);
+  void count(const std::string &name, int &value, int most, const std::string &help);
+  void choice(const std::string &name, std::string &value, std::vector<std::string> choices, const std::string &help);
+  /// An option of a feature that this version lacks. It is refused unless its value is one of `harmless`.
+  void unavailable(const std::string &name, const std::string &feature, std::vector<std::string> harmless = {});
+
+  /// Sets the options' values, and returns the other words.
+  std::vector<std::string> parse(std::span<char *const> words);
+  bool wantsHelp() const { return helpWanted; }
+  std::string help() const;
+  [[noreturn]] void reject(const std::string &problem) const;
+
+private:
+  std::string command;
+  std::string operands;
+  std::string description;
+  std::unique_ptr<CLI::App> app;
+  bool helpWanted = false;
+};
+
+} // namespace sdlc::program

@@ -1,0 +1,146 @@
+#include "configuration.h"
+#include "runtime/program/parameters.h"
+#include "runtime/program/run.h"
+#include "tools/sdlc/build.h"
+#include "tools/sdlc/load.h"
+#include "tools/sdlc/signature.h"
+
+#include <algorithm>
+
+namespace sdlc::tool {
+namespace {
+
+using program::CommandLine;
+using Words = std::span<char *const>;
+
+constexpr const char *kOverview = R"(sdlc compiles array programs written in C++.
+
+Usage:
+  sdlc run FILE.cpp NAME=VALUE|FILE...   compile a kernel and run it
+  sdlc build FILE.cpp -o FOLDER          write its C header, libraries and program
+  sdlc emit FILE.cpp --after STAGE       print its IR
+  sdlc --version
+
+`sdlc COMMAND --help` lists a command's options, and `sdlc run FILE.cpp --help` the kernel's inputs too.
+)";
+
+/// Adds the options that all commands share, and parses. Returns the words that follow the source file.
+std::vector<std::string> parse(CommandLine &line, Words words, CompileOptions &options) {
+  line.text("--kernel", "NAME", options.kernel, "The kernel, if the file exports several");
+  line.choice("--target", options.target, {"cpu", "interp", "cuda", "hip", "cuda-sim", "hip-sim"},
+              "cpu (default), or interp for the reference interpreter");
+  line.choice("--arch", options.arch, {"native", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"},
+              "native (default), x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
+  line.flag("--check-finite", options.checkFinite, "Stop at the first NaN or infinity, and name its line");
+  line.texts("-I", "FOLDER", options.includeFolders, "Look there for included headers");
+  line.texts("-D", "NAME[=VALUE]", options.definitions, "Define a macro");
+  line.flag("--verbose", options.verbose, "Show each tool that runs, and its messages in full");
+  line.unavailable("--mpi", "MPI");
+  std::vector<std::string> operands = line.parse(words);
+  if (options.target != "cpu" && options.target != "interp")
+    rt::fail("the target {} is not available in this version; use cpu or interp", options.target);
+  if (!operands.empty() && (operands[0].find('=') == std::string::npos || fs::exists(operands[0]))) {
+    options.source = operands[0];
+    operands.erase(operands.begin());
+  } else if (!line.wantsHelp()) {
+    line.reject("name the kernel's C++ file first");
+  }
+  return operands;
+}
+
+/// A source file, traced.
+struct Module {
+  explicit Module(const CompileOptions &options)
+      : options(options), traced(trace(options, cache)), signatures(options.source, readFile(traced.signatures)) {}
+  sdlc_kernel kernel() const { return signatures.choose(options.kernel); }
+  NativeKernel native() { return {options, cache, traced.module, kernel().name}; }
+
+  const CompileOptions &options;
+  Cache cache;
+  Trace traced;
+  Signatures signatures;
+};
+
+void runCommand(Words words) {
+  CommandLine line("sdlc run", "FILE.cpp NAME=VALUE|FILE...", "Compiles a kernel and runs it.");
+  program::RunOptions running;
+  CompileOptions options;
+  running.declare(line);
+  running.inputs = parse(line, words, options);
+  if (line.wantsHelp())
+    fmt::print("{}", line.help());
+  if (options.source.empty())
+    return;
+  Module module(options);
+  if (line.wantsHelp()) {
+    for (const sdlc_kernel &kernel : options.kernel.empty() ? module.signatures.all() : std::vector{module.kernel()})
+      fmt::print("{}", program::describe(kernel));
+    return;
+  }
+  const sdlc_kernel kernel = module.kernel();
+  program::run(kernel, running, [&] { return load(options, module.cache, module.traced.module, kernel.name); });
+}
+
+/// Parses the words of a command that makes machine code and runs nothing. False if it only had to show help.
+bool parseCompilation(CommandLine &line, Words words, CompileOptions &options) {
+  line.unavailable("--s-step", "the s-step rewrite", {"off", "auto"});
+  const std::vector<std::string> extra = parse(line, words, options);
+  if (line.wantsHelp()) {
+    fmt::print("{}", line.help());
+    return false;
+  }
+  if (!extra.empty())
+    line.reject(fmt::format("'{}' is unexpected; this command takes one source file and no inputs", extra[0]));
+  if (options.target == "interp")
+    line.reject("the target interp makes no code; use it with `sdlc run`");
+  return true;
+}
+
+void buildCommand(Words words) {
+  CommandLine line("sdlc build", "FILE.cpp", "Writes NAME.h, libNAME.so, libNAME.a and the program NAME.");
+  std::string folder = "out";
+  CompileOptions options;
+  line.text("-o", "FOLDER", folder, "Where to write them (default: out)");
+  if (!parseCompilation(line, words, options))
+    return;
+  Module module(options);
+  build(module.kernel(), module.native(), folder, options.verbose);
+}
+
+void emitCommand(Words words) {
+  CommandLine line("sdlc emit", "FILE.cpp", "Prints a kernel's IR.");
+  const std::vector<std::string> stages{"trace", "simplify", "fuse", "plan-memory", "lower", "llvm", "asm"};
+  std::string stage = stages[0];
+  CompileOptions options;
+  line.choice("--after", stage, stages, fmt::format("The stage: {} (default: {})", fmt::join(stages, ", "), stage));
+  if (!parseCompilation(line, words, options))
+    return;
+  Module module(options);
+  fmt::print("{}", module.native().emit(stage));
+}
+
+void dispatch(Words words) {
+  if (words.empty())
+    throw program::UsageError(fmt::format("name a command\n\n{}", kOverview));
+  const std::string command = words[0];
+  if (command == "run")
+    return runCommand(words.subspan(1));
+  if (command == "build")
+    return buildCommand(words.subspan(1));
+  if (command == "emit")
+    return emitCommand(words.subspan(1));
+  if (command == "--help" || command == "-h" || command == "help")
+    return fmt::print("{}", kOverview);
+  if (command == "--version")
+    return fmt::print("sdlc {}\n", configuration::kVersion);
+  const std::vector<std::string> commands{"run", "build", "emit"};
+  throw program::UsageError(
+      fmt::format("there is no command '{}'; {}", command, program::suggest(command, commands, "commands")));
+}
+
+} // namespace
+} // namespace sdlc::tool
+
+int main(int argc, char **argv) {
+  return sdlc::program::exitStatusOf("sdlc", [&] { sdlc::tool::dispatch({argv + 1, argv + argc}); });
+}

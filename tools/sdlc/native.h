@@ -1,0 +1,37 @@
+#pragma once
+
+#include "tools/sdlc/trace.h"
+
+namespace sdlc::tool {
+
+/// One traced kernel on its way to machine code.
+class NativeKernel {
+public:
+  NativeKernel(const CompileOptions &options, Cache &cache, fs::path module, std::string name);
+
+  /// The IR or assembly after a stage.
+  std::string emit(const std::string &stage) const;
+  fs::path object() const;
+  /// A shared library with the runtime in it, which exports the kernel's schedule.
+  fs::path loadable() const;
+
+  /// The N of x86-64-vN that the code needs, or 0.
+  int x86Level() const;
+  /// Whether the code is for another instruction set than this machine's.
+  bool isForeign() const;
+  std::string runtimeLibrary() const;
+  /// The compiler for the kernel's instruction set.
+  Command compiler() const;
+  /// Links `inputs` with the runtime and what that needs.
+  void link(const Command &inputs, const std::string &output) const;
+
+private:
+  Command lowering() const;
+
+  const CompileOptions &options;
+  Cache &cache;
+  fs::path module;
+  std::string name;
+};
+
+} // namespace sdlc::tool

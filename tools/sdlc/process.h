@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace sdlc::tool {
+
+/// A program and its arguments. No shell ever sees them.
+using Command = std::vector<std::string>;
+
+inline Command operator+(Command first, const Command &second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+struct Outcome {
+  int status = 0; ///< The exit status, unless a signal ended the program.
+  int signal = 0;
+  std::string output;
+  std::string errors;
+  bool succeeded() const { return status == 0 && signal == 0; }
+};
+
+/// Runs a program to its end. With `verbose`, shows the command and its messages in full.
+Outcome execute(const Command &command, bool verbose);
+
+/// Runs a program and returns its standard output. A failure is an Error with the program's own message.
+std::string require(const Command &command, bool verbose);
+
+/// The file that would run for this name, or an Error.
+std::string findProgram(const std::string &name);
+
+} // namespace sdlc::tool

@@ -1,0 +1,165 @@
+#include "tools/sdlc/trace.h"
+
+#include "configuration.h"
+#include "runtime/core/error.h"
+#include "runtime/program/ticker.h"
+#include "tools/sdlc/dependencies.h"
+#include "tools/sdlc/diagnostics.h"
+#include "tools/sdlc/installation.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+namespace sdlc::tool {
+namespace {
+
+std::string environment(const char *name) {
+  const char *value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// The source and options give a key, under which the cache lists the files that the compiler read. Their contents
+/// complete the key of the trace. Paths stay as the user spelled them, so a copied folder finds the same entries.
+class Tracer {
+public:
+  Tracer(const CompileOptions &options, Cache &cache)
+      : options(options), cache(cache), chosenCompiler(split(environment("CXX"), ' ')),
+        source(options.source.starts_with('-') || options.source.starts_with('@') ? "./" + options.source
+                                                                                  : options.source) {
+    flags = split(configuration::kTracerFlags, ';') + Command{"-I", inSourceTree("frontend/include")};
+    for (const std::string &folder : options.includeFolders)
+      flags.push_back("-I" + (folder == "-" || folder.empty() ? "./" + folder : folder));
+    for (const std::string &definition : options.definitions)
+      flags.push_back("-D" + definition);
+    key.text(source).contents(source).texts(flags).texts(chosenCompiler).identity("/proc/self/exe");
+    key.text(environment("CPATH")).text(environment("CPLUS_INCLUDE_PATH")).identity(findCompiler());
+  }
+
+  std::optional<Trace> find() const {
+    const std::optional<fs::path> list = cache.find(key);
+    if (!list)
+      return std::nullopt;
+    const Digest full = fullKey(split(readFile(*list), '\n'));
+    const auto module = cache.find(Digest(full).text("module")), signatures = cache.find(Digest(full).text("json"));
+    return module && signatures ? std::optional(Trace{*module, *signatures}) : std::nullopt;
+  }
+
+  Trace make() {
+    const Scratch &work = cache.scratch();
+    const fs::file_time_type start = fs::last_write_time(work.path);
+    std::vector<std::string> read = compile(work);
+    link(work);
+    run(work);
+    read.push_back(frontendLibrary());
+
+    std::vector<std::string> folders = options.includeFolders;
+    folders.push_back((fs::path(source).parent_path() / ".").string());
+    const std::vector<std::string> watched = read + possibleShadows(read, folders);
+    const Digest full = fullKey(watched);
+    // If a file changed meanwhile, nobody knows which contents the compiler saw.
+    if (changedSince(read, start))
+      return {work / "kernels.mlir", work / "kernels.json"};
+    writeFile(work / "files.txt", fmt::format("{}", fmt::join(watched, "\n")));
+    cache.store(key, work / "files.txt");
+    return {cache.store(Digest(full).text("module"), work / "kernels.mlir"),
+            cache.store(Digest(full).text("json"), work / "kernels.json")};
+  }
+
+private:
+  static std::string frontendLibrary() { return installed("lib/libsdlc-frontend.a"); }
+
+  std::string findCompiler() const {
+    try {
+      return findProgram(chosenCompiler.empty() ? configuration::kCompiler : chosenCompiler[0]);
+    } catch (const rt::Error &failure) {
+      rt::fail("{}; set CXX to a C++20 compiler", failure.what());
+    }
+  }
+
+  Digest fullKey(const std::vector<std::string> &files) const {
+    Digest full = key;
+    for (const std::string &file : files)
+      full.text(file).contents(file);
+    return full;
+  }
+
+  /// Writes tracer.o, and returns the files that went into it.
+  std::vector<std::string> compile(const Scratch &work) const {
+    const fs::path header = installedPath("lib/sdlc.pch");
+    std::vector<std::string> precompiled = readDependencies(installedPath("lib/sdlc.pch.files"));
+    std::error_code absent;
+    if (!chosenCompiler.empty() || changedSince(precompiled, fs::last_write_time(header, absent)) || absent)
+      precompiled.clear();
+    Command command = chosenCompiler.empty() ? Command{configuration::kCompiler} : chosenCompiler;
+    command = command + flags +
+              Command{"-fdebug-prefix-map=" + workingFolder() + "=.", "-MD", "-MT", "tracer", "-MF", work / "tracer.d"};
+    if (!precompiled.empty())
+      command = command + Command{"-include-pch", header};
+    if (chosenCompiler.empty() && !options.verbose)
+      command.push_back(configuration::kFirstErrorFlag);
+    const Outcome outcome =
+        execute(command + Command{"-x", "c++", "-c", source, "-o", work / "tracer.o"}, options.verbose);
+    if (!outcome.succeeded())
+      rt::fail("cannot compile {}:\n{}", options.source, firstCompileError(outcome.errors));
+    fmt::print(stderr, "{}", userWarnings(outcome.errors));
+    std::vector<std::string> read = readDependencies(work / "tracer.d") + precompiled;
+    std::erase(read, header.string());
+    std::ranges::sort(read);
+    read.erase(std::unique(read.begin(), read.end()), read.end());
+    return read;
+  }
+
+  /// As compilers record it: through symbolic links if PWD says so.
+  static std::string workingFolder() {
+    const std::string logical = environment("PWD");
+    std::error_code different;
+    return fs::equivalent(logical, ".", different) ? logical : fs::current_path().string();
+  }
+
+  void link(const Scratch &work) const {
+    const Command linker = chosenCompiler.empty() ? ownLinker() : chosenCompiler;
+    const Command files{work / "tracer.o", frontendLibrary(), configuration::kBacktraceLibrary, "-o", work / "tracer"};
+    const Outcome outcome = execute(linker + split(configuration::kSanitizerFlags, ';') + files, options.verbose);
+    if (!outcome.succeeded())
+      rt::fail("cannot link {}; define each function that it uses there or in a header:\n{}", options.source,
+               screenful(outcome.errors));
+  }
+
+  void run(const Scratch &work) const {
+    const Outcome outcome = execute({work / "tracer", work.path}, options.verbose);
+    fmt::print(stderr, "{}", outcome.output);
+    if (outcome.signal != 0)
+      rt::fail("the C++ code of {} crashed while it was traced ({}); look for a mistake in its plain C++\n{}",
+               options.source, strsignal(outcome.signal), screenful(outcome.errors));
+    if (!outcome.succeeded())
+      rt::fail("cannot compile {}:\n{}", options.source, screenful(outcome.errors));
+    fmt::print(stderr, "{}", outcome.errors);
+    if (!fs::exists(work / "kernels.json"))
+      rt::fail("{} ended before its kernels were traced; it must not define main or call exit", options.source);
+  }
+
+  const CompileOptions &options;
+  Cache &cache;
+  Command chosenCompiler; ///< Empty for the one that we were built with.
+  std::string source;
+  Command flags;
+  Digest key;
+};
+
+} // namespace
+
+Trace trace(const CompileOptions &options, Cache &cache) {
+  if (access(options.source.c_str(), R_OK) != 0)
+    rt::fail("cannot read {}: {}", options.source, std::strerror(errno));
+  if (!fs::is_regular_file(options.source))
+    rt::fail("{} is not a file; name a C++ source file", options.source);
+  Tracer tracer(options, cache);
+  if (std::optional<Trace> cached = tracer.find())
+    return *cached;
+  const program::Ticker ticker("tracing " + options.source);
+  return tracer.make();
+}
+
+} // namespace sdlc::tool

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "tools/sdlc/cache.h"
+#include "tools/sdlc/options.h"
+
+namespace sdlc::tool {
+
+/// What running a source file's kernels once on symbolic values gives.
+struct Trace {
+  fs::path module;
+  fs::path signatures;
+};
+
+/// Compiles and runs the user's file, unless the cache has the trace of these very contents and options.
+Trace trace(const CompileOptions &options, Cache &cache);
+
+} // namespace sdlc::tool
