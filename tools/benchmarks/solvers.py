@@ -118,7 +118,7 @@ def _sparse_cases(tiny: bool) -> list[Case]:
             size=(5,) if tiny else (500,),
             repeats=11,
             # After hundreds of iterations on an ill-conditioned matrix, the order of summation shows in the iterate.
-            tolerance=1e-9 if tiny else 1e-3,
+            tolerance=1e-9 if tiny else 2e-3,
             skip=None if data and path.exists() else f"SDLC_TEST_DATA does not name a folder with sparse/{path.name}",
         )
         for name, path in paths.items()

@@ -10,6 +10,41 @@
 static const double budgetSeconds = 2, trialEntries = 1e8;
 enum { fewestRepeats = 2, fewestTrialIterations = 3 };
 
+/// Copies an AIJ matrix into exactly preallocated storage. MatConvert takes quadratic time for some formats.
+static PetscErrorCode copyAs(Mat A, MatType format, Mat *copy) {
+  PetscInt begin, end, count, *owned, *foreign;
+  const PetscInt *columns;
+  const PetscScalar *values;
+  PetscBool upperOnly;
+  PetscCall(PetscStrcmp(format, MATSBAIJ, &upperOnly));
+  PetscCall(MatGetOwnershipRange(A, &begin, &end));
+  PetscCall(PetscCalloc2(end - begin, &owned, end - begin, &foreign));
+  for (PetscInt row = begin; row < end; ++row) {
+    PetscCall(MatGetRow(A, row, &count, &columns, NULL));
+    for (PetscInt k = 0; k < count; ++k)
+      if (!upperOnly || columns[k] >= row)
+        ++(begin <= columns[k] && columns[k] < end ? owned : foreign)[row - begin];
+    PetscCall(MatRestoreRow(A, row, &count, &columns, NULL));
+  }
+
+  PetscCall(MatCreate(PETSC_COMM_WORLD, copy));
+  PetscCall(MatSetSizes(*copy, end - begin, end - begin, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetType(*copy, format));
+  // Each of these ignores a matrix of another format.
+  PetscCall(MatXAIJSetPreallocation(*copy, 1, owned, foreign, owned, foreign));
+  PetscCall(MatSeqSELLSetPreallocation(*copy, 0, owned));
+  PetscCall(MatMPISELLSetPreallocation(*copy, 0, owned, 0, foreign));
+  for (PetscInt row = begin; row < end; ++row) {
+    PetscInt kept = owned[row - begin] + foreign[row - begin];
+    PetscCall(MatGetRow(A, row, &count, &columns, &values));
+    PetscCall(MatSetValues(*copy, 1, &row, kept, columns + count - kept, values + count - kept, INSERT_VALUES));
+    PetscCall(MatRestoreRow(A, row, &count, &columns, &values));
+  }
+  PetscCall(MatAssemblyBegin(*copy, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(*copy, MAT_FINAL_ASSEMBLY));
+  return PetscFree2(owned, foreign);
+}
+
 static PetscErrorCode createSolver(Mat A, KSP *solver) {
   PC preconditioner;
   PetscCall(KSPCreate(PETSC_COMM_WORLD, solver));
@@ -47,7 +82,7 @@ static PetscErrorCode pickFastest(Mat A, Vec b, Vec x, PetscInt iterations, KSP 
     Mat converted;
     KSP solver;
     double first, second;
-    PetscCall(MatConvert(A, formats[k], MAT_INITIAL_MATRIX, &converted));
+    PetscCall(copyAs(A, formats[k], &converted));
     PetscCall(createSolver(converted, &solver));
     PetscCall(MatDestroy(&converted));
     PetscCall(timeSolve(solver, b, x, trialIterations, &first));
@@ -79,7 +114,6 @@ int main(int argc, char **argv) {
   PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
   PetscCall(MatSetType(A, MATAIJ));
   PetscCall(MatLoad(A, file));
-  PetscCall(MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE));
   PetscCall(MatCreateVecs(A, &x, &b));
   PetscCall(VecLoad(b, file));
   PetscCall(PetscViewerDestroy(&file));
