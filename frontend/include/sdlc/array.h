@@ -30,8 +30,8 @@ Value updated(Value old, Value result);
 
 #define SDLC_COMPOUND_ASSIGNMENTS(DEFINE)                                                                              \
   DEFINE(+=, +)                                                                                                        \
-  DEFINE(-=, -) DEFINE(*=, *) DEFINE(/=, /) DEFINE(%=, %) DEFINE(&=, &) DEFINE(|=, |) DEFINE(^=, ^) DEFINE(<<=, <<)    \
-      DEFINE(>>=, >>)
+  DEFINE(-=, -)                                                                                                        \
+  DEFINE(*=, *) DEFINE(/=, /) DEFINE(%=, %) DEFINE(&=, &) DEFINE(|=, |) DEFINE(^=, ^) DEFINE(<<=, <<) DEFINE(>>=, >>)
 
 /// A variable that holds an array value. Element type and rank are static, and extents are run-time values.
 /// Expressions derive from it, so a template that takes `const Array<T, Rank> &` takes them too.

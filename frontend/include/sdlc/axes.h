@@ -11,6 +11,12 @@ inline constexpr struct KeepDims {
 
 namespace core {
 
+/// A parameter that takes any integer scalar.
+struct IndexArgument {
+  template <IndexLike X> IndexArgument(const X &x) : value(cast(valueOf(x), DType::Int64)) {} // NOLINT
+  Value value;
+};
+
 template <class X> constexpr bool kIsShape = false;
 template <size_t N> constexpr bool kIsShape<std::array<Index, N>> = true;
 
@@ -39,12 +45,17 @@ template <Extents... X> Values uncheckedShape(const X &...extents) {
 }
 
 /// A shape of rank `kRankOfShape<X...>`, checked not to be negative.
-template <Extents... X> Values shapeOf(const X &...extents) {
-  Values shape = uncheckedShape(extents...);
-  for (Value &extent : shape)
-    extent = checkedExtent(extent);
-  return shape;
+template <Extents... X> Values shapeOf(const X &...extents) { return checkedShape(uncheckedShape(extents...)); }
+
+/// A braced list of extents or shifts.
+template <size_t N> Values valuesOf(const IndexArgument (&list)[N]) {
+  Values values;
+  for (const IndexArgument &element : list)
+    values.push_back(element.value);
+  return values;
 }
+
+template <size_t N> Values shapeOf(const IndexArgument (&list)[N]) { return checkedShape(valuesOf(list)); }
 
 /// The rank that is left when `Count` axes are removed.
 template <int Rank, int Count> constexpr int reducedRank() {

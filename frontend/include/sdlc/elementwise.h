@@ -5,9 +5,6 @@
 namespace sdlc {
 namespace core {
 
-/// How the type of an element-wise result follows from the promoted type of the operands.
-enum class Rule { Same, Real, Floating, RealFloating, Bool };
-
 constexpr DType applyRule(Rule rule, DType type) {
   if (rule == Rule::Floating || rule == Rule::RealFloating)
     type = floatingOf(type);

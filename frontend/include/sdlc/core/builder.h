@@ -76,9 +76,13 @@ Values broadcastIndices(const Values &shape, const Values &indices);
 void require(Value ok, const std::string &message, const Values &values = {});
 /// A check on which no extent and no `at` rests, so that maps may be fused across it.
 void requireDeferrable(Value ok, const std::string &message, const Values &values = {});
+/// A message that shows `text` as it is.
+std::string escapeBraces(const std::string &text);
+/// `sdl.print`. Values without a `{}` follow the text, after spaces.
 void print(const std::string &format, const Values &values);
 
 /// An int64 scalar, checked not to be negative.
 Value checkedExtent(Value extent);
+Values checkedShape(Values shape);
 
 } // namespace sdlc::core

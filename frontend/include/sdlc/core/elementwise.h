@@ -6,6 +6,9 @@
 /// serve in the body of a map; on arrays each emits one map.
 namespace sdlc::core {
 
+/// How the type of an element-wise result follows from the promoted type of the operands.
+enum class Rule { Same, Real, Floating, RealFloating, Bool };
+
 /// Applies `function` to the broadcast elements of `operands`. Shape errors mention `name`.
 Value elementwise(const char *name, const Values &operands, FunctionRef<Value(const Values &)> function);
 

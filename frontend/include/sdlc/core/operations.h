@@ -40,6 +40,7 @@ Value einsum(const std::string &subscripts, const Values &operands);
 /// Swaps the last two axes.
 Value transpose(Value x);
 Value permuteDims(Value x, const Axes &order);
+Value moveAxes(Value x, const Axes &sources, const Axes &destinations);
 Value moveAxis(Value x, int source, int destination);
 /// One extent may be the constant -1.
 Value reshape(Value x, Values shape);
@@ -52,6 +53,24 @@ Value takeAlongAxis(Value x, Value indices, int axis);
 Value eye(DType type, Value rows, Value columns, Value diagonal);
 Value tril(Value x, Value diagonal);
 Value triu(Value x, Value diagonal);
+
+Value stack(const Values &arrays, int axis);
+Value squeeze(Value x, const Axes &axes);
+Value flip(Value x, const Axes &axes);
+Value roll(Value x, const Values &shifts, const Axes &axes);
+Value tile(Value x, const Values &repetitions);
+/// `counts` is a scalar.
+Value repeat(Value x, Value counts, int axis);
+/// `widths` holds a width before and a width after, for each axis in turn.
+Value pad(Value x, const Values &widths, const std::string &mode, Value constant);
+Value diff(Value x, int order, int axis);
+/// Along the last two axes.
+Value diagonal(Value x, Value offset);
+/// The matrix with the vector `x` on a diagonal.
+Value diagonalMatrix(Value x, Value offset);
+Value arange(DType type, Value start, Value stop, Value step);
+Value linspace(DType type, Value start, Value stop, Value count, bool endpoint);
+Values meshgrid(const Values &vectors, const std::string &indexing);
 
 /// The ascending int64 positions of the true elements of a bool vector.
 Value flatNonzero(Value mask);

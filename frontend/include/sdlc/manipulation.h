@@ -1,0 +1,176 @@
+#pragma once
+
+#include "sdlc/axes.h"
+
+#include <tuple>
+
+namespace sdlc {
+
+/// Swaps the last two axes. A vector stays as it is.
+template <class T, int Rank> auto transpose(const Array<T, Rank> &x) {
+  return Array<T, Rank>(core::transpose(x.value()));
+}
+template <class T, int Rank> auto matrix_transpose(const Array<T, Rank> &x) {
+  static_assert(Rank >= 2, "sdlc: rank mismatch: matrix_transpose takes a matrix or a stack of matrices");
+  return transpose(x);
+}
+
+template <class T, int Rank, int Count> auto permute_dims(const Array<T, Rank> &x, const int (&axes)[Count]) {
+  static_assert(Count == Rank, "sdlc: rank mismatch: permute_dims needs each axis of the array once");
+  return Array<T, Rank>(core::permuteDims(x.value(), {axes, axes + Count}));
+}
+template <class T, int Rank> auto moveaxis(const Array<T, Rank> &x, int source, int destination) {
+  return Array<T, Rank>(core::moveAxis(x.value(), source, destination));
+}
+template <class T, int Rank, int Count>
+auto moveaxis(const Array<T, Rank> &x, const int (&sources)[Count], const int (&destinations)[Count]) {
+  return Array<T, Rank>(core::moveAxes(x.value(), {sources, sources + Count}, {destinations, destinations + Count}));
+}
+
+/// `reshape(x, m, n)`, `reshape(x, {m, n})` or `reshape(x, y.shape())`. One extent may be the literal -1.
+template <class T, int Rank, core::Extents... N> auto reshape(const Array<T, Rank> &x, const N &...extents) {
+  return Array<T, core::kRankOfShape<N...>>(core::reshape(x.value(), core::uncheckedShape(extents...)));
+}
+template <class T, int Rank, size_t Count>
+auto reshape(const Array<T, Rank> &x, const core::IndexArgument (&extents)[Count]) {
+  return Array<T, Count>(core::reshape(x.value(), core::valuesOf(extents)));
+}
+template <class T, int Rank> auto ravel(const Array<T, Rank> &x) { return Vector<T>(core::flatten(x.value())); }
+
+template <class T, int Rank> auto expand_dims(const Array<T, Rank> &x, int axis = 0) {
+  return Array<T, Rank + 1>(core::expandDims(x.value(), axis));
+}
+template <class T, int Rank, int Count> auto squeeze(const Array<T, Rank> &x, const int (&axes)[Count]) {
+  return Array<T, core::reducedRank<Rank, Count>()>(core::squeeze(x.value(), {axes, axes + Count}));
+}
+template <class T, int Rank> auto squeeze(const Array<T, Rank> &x, int axis) { return squeeze<T, Rank, 1>(x, {axis}); }
+
+template <Operand X, core::Extents... N> auto broadcast_to(const X &x, const N &...extents) {
+  return Array<result_type<X>, core::kRankOfShape<N...>>(
+      core::broadcastTo(core::valueOf(x), core::shapeOf(extents...)));
+}
+template <Operand X, size_t Count> auto broadcast_to(const X &x, const core::IndexArgument (&extents)[Count]) {
+  return Array<result_type<X>, Count>(core::broadcastTo(core::valueOf(x), core::shapeOf(extents)));
+}
+template <ArrayLike... X> auto broadcast_arrays(const X &...x) {
+  core::Values shape = core::broadcastShapes("broadcast_arrays", {x.value().shape()...});
+  return std::tuple{Array<result_type<X>, array_of<X...>::rank>(core::broadcastTo(x.value(), shape))...};
+}
+
+namespace core {
+
+template <class X>
+concept ArrayContainer = requires(const X &x) { x.begin()->value(); };
+
+template <class Container> Values arraysOf(const Container &arrays) {
+  Values values;
+  for (const auto &array : arrays)
+    values.push_back(array.value());
+  return values;
+}
+
+} // namespace core
+
+// `name({a, b, c}, axis)`, with a container or a std::tuple in place of the braces too. Only a tuple can mix types.
+#define SDLC_JOINING(name, added)                                                                                      \
+  template <class T, int Rank> auto name(std::initializer_list<Array<T, Rank>> arrays, int axis = 0) {                 \
+    return Array<T, Rank + (added)>(core::name(core::arraysOf(arrays), axis));                                         \
+  }                                                                                                                    \
+  template <core::ArrayContainer Container> auto name(const Container &arrays, int axis = 0) {                         \
+    using Element = typename Container::value_type;                                                                    \
+    return Array<result_type<Element>, Element::rank + (added)>(core::name(core::arraysOf(arrays), axis));             \
+  }                                                                                                                    \
+  template <class... X> auto name(const std::tuple<X...> &arrays, int axis = 0) {                                      \
+    constexpr int rank = array_of<X...>::rank;                                                                         \
+    static_assert(((rank_of<X> == rank) && ...), "sdlc: rank mismatch: " #name " takes arrays of one rank");           \
+    auto values = std::apply([](const auto &...x) { return core::Values{core::valueOf(x)...}; }, arrays);              \
+    return Array<result_type<X...>, rank + (added)>(core::name(values, axis));                                         \
+  }
+SDLC_JOINING(concat, 0)
+SDLC_JOINING(stack, 1)
+#undef SDLC_JOINING
+
+/// The slices along `axis`. Their number is a template argument, because C++ must know it, and is checked.
+template <size_t Count, class T, int Rank> auto unstack(const Array<T, Rank> &x, int axis = 0) {
+  core::Value n = x.value().extent(axis);
+  core::require(n == Count, "unstack: the axis has {} elements, but {} are asked for", {n, Count});
+  std::array<Array<T, core::reducedRank<Rank, 1>()>, Count> slices;
+  for (size_t k = 0; k < Count; ++k)
+    slices[k] = Array<T, Rank - 1>(core::take(x.value(), k, axis));
+  return slices;
+}
+
+template <class T, int Rank> auto flip(const Array<T, Rank> &x) {
+  return Array<T, Rank>(core::flip(x.value(), core::allAxes(Rank)));
+}
+template <class T, int Rank> auto flip(const Array<T, Rank> &x, int axis) {
+  return Array<T, Rank>(core::flip(x.value(), {axis}));
+}
+template <class T, int Rank, int Count> auto flip(const Array<T, Rank> &x, const int (&axes)[Count]) {
+  return Array<T, Rank>(core::flip(x.value(), {axes, axes + Count}));
+}
+
+template <class T, int Rank> auto roll(const Array<T, Rank> &x, core::IndexArgument shift, int axis) {
+  return Array<T, Rank>(core::roll(x.value(), {shift.value}, {axis}));
+}
+template <class T, int Rank> auto roll(const Array<T, Rank> &x, core::IndexArgument shift) {
+  core::Value flat = roll(ravel(x), shift, 0).value();
+  return Array<T, Rank>(Rank == 1 ? flat : core::reinterpretShape(flat, x.value().shape()));
+}
+template <class T, int Rank, size_t Count>
+auto roll(const Array<T, Rank> &x, const core::IndexArgument (&shifts)[Count], const int (&axes)[Count]) {
+  return Array<T, Rank>(core::roll(x.value(), core::valuesOf(shifts), {axes, axes + Count}));
+}
+
+template <class T, int Rank, size_t Count>
+auto tile(const Array<T, Rank> &x, const core::IndexArgument (&counts)[Count]) {
+  return Array<T, core::largest({Rank, Count})>(core::tile(x.value(), core::valuesOf(counts)));
+}
+template <class T, int Rank, IndexLike... N> auto tile(const Array<T, Rank> &x, const N &...counts) {
+  return tile<T, Rank, sizeof...(N)>(x, {counts...});
+}
+
+template <class T, int Rank> auto repeat(const Array<T, Rank> &x, core::IndexArgument count, int axis) {
+  return Array<T, Rank>(core::repeat(x.value(), count.value, axis));
+}
+template <class T, int Rank> auto repeat(const Array<T, Rank> &x, core::IndexArgument count) {
+  return repeat(ravel(x), count, 0);
+}
+
+namespace core {
+
+/// One width for all sides, `{before, after}` for all axes, or one such pair for each axis.
+struct PadWidths {
+  struct Pair {
+    Pair(IndexArgument before, IndexArgument after) : values{before.value, after.value} {}
+    Value values[2];
+  };
+  template <IndexLike X> PadWidths(const X &width) : values(2, indexOf(width)) {} // NOLINT
+  PadWidths(IndexArgument before, IndexArgument after) : values{before.value, after.value} {}
+  PadWidths(std::initializer_list<Pair> pairs) {
+    for (const Pair &pair : pairs)
+      values.insert(values.end(), pair.values, pair.values + 2);
+  }
+  Values values;
+};
+
+} // namespace core
+
+/// The modes are NumPy's "constant", "edge", "wrap", "reflect" and "symmetric".
+template <class T, int Rank, Operand X = int>
+auto pad(const Array<T, Rank> &x, const core::PadWidths &widths, const std::string &mode = "constant",
+         const X &constant = 0) {
+  static_assert(rank_of<X> == 0, "sdlc: rank mismatch: pad fills with a scalar");
+  return Array<T, Rank>(core::pad(x.value(), widths.values, mode, core::valueOf(constant)));
+}
+
+/// Along the last two axes.
+template <class T, int Rank> auto diagonal(const Array<T, Rank> &x, core::IndexArgument offset = 0) {
+  return Array<T, core::reducedRank<Rank, 2>() + 1>(core::diagonal(x.value(), offset.value));
+}
+template <class T> Vector<T> diag(const Matrix<T> &x, core::IndexArgument offset = 0) { return diagonal(x, offset); }
+template <class T> Matrix<T> diag(const Vector<T> &x, core::IndexArgument offset = 0) {
+  return Matrix<T>(core::diagonalMatrix(x.value(), offset.value));
+}
+
+} // namespace sdlc

@@ -1,0 +1,132 @@
+#include "host_state.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <set>
+
+// The linker's bounds of the executable's writable globals.
+extern "C" char __data_start[], _end[]; // NOLINT(bugprone-reserved-identifier)
+
+namespace sdlc::core {
+namespace {
+
+/// Of a larger block, only this much is watched.
+constexpr size_t kMostBytesPerBlock = 1 << 16;
+
+struct Heap : Untracked {
+  std::mutex mutex;
+  std::map<uintptr_t, size_t, std::less<>, UntrackedAllocator<std::pair<const uintptr_t, size_t>>> blocks;
+};
+
+Heap &heap() {
+  static auto *instance = new Heap;
+  return *instance;
+}
+
+uintptr_t stackEnd() {
+  static thread_local uintptr_t end = [] {
+    pthread_attr_t attributes;
+    void *base = nullptr;
+    size_t bytes = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &base, &bytes);
+      pthread_attr_destroy(&attributes);
+    }
+    return reinterpret_cast<uintptr_t>(base) + bytes;
+  }();
+  return end;
+}
+
+[[gnu::noinline, gnu::no_sanitize_address]] uint64_t peek(uintptr_t address) {
+  return *reinterpret_cast<const volatile uint64_t *>(address); // NOLINT(performance-no-int-to-ptr)
+}
+
+bool isAddress(uint64_t value) {
+  static const auto pageBytes = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  unsigned char resident = 0;
+  return mincore(reinterpret_cast<void *>(value - value % pageBytes), 1, &resident) == 0; // NOLINT
+}
+
+uint32_t halfOf(uint64_t word, uintptr_t address) { return static_cast<uint32_t>(word >> (address % 8 * 8)); }
+
+} // namespace
+
+void noteAllocation(void *block, size_t bytes) {
+  std::lock_guard lock(heap().mutex);
+  heap().blocks[reinterpret_cast<uintptr_t>(block)] = bytes;
+}
+
+void noteRelease(void *block) {
+  std::lock_guard lock(heap().mutex);
+  heap().blocks.erase(reinterpret_cast<uintptr_t>(block));
+}
+
+[[gnu::noinline]] void scrubStack() {
+  char below[1 << 14];
+  explicit_bzero(below, sizeof below);
+}
+
+/// The watched words, by ascending address.
+HostStateWatch::Vector<HostStateWatch::Word> HostStateWatch::snapshot(const void *frame) {
+  Vector<Word> words;
+  auto add = [&](uintptr_t begin, uintptr_t end) {
+    for (uintptr_t address = (begin + 7) / 8 * 8; address < end; address += 8)
+      words.push_back({address, peek(address)});
+  };
+  add(reinterpret_cast<uintptr_t>(frame), stackEnd());
+  add(reinterpret_cast<uintptr_t>(__data_start), reinterpret_cast<uintptr_t>(_end));
+
+  std::lock_guard lock(heap().mutex);
+  std::set<uintptr_t, std::less<>, UntrackedAllocator<uintptr_t>> reached;
+  for (size_t k = 0; k < words.size(); ++k) {
+    auto block = heap().blocks.upper_bound(words[k].value);
+    if (block == heap().blocks.begin())
+      continue;
+    auto [start, bytes] = *--block;
+    if (words[k].value < start + bytes && reached.insert(start).second)
+      add(start, start + std::min(bytes, kMostBytesPerBlock));
+  }
+  std::sort(words.begin(), words.end(), [](const Word &a, const Word &b) { return a.address < b.address; });
+  return words;
+}
+
+void HostStateWatch::observe(const void *frame) {
+  Vector<Word> now = snapshot(frame);
+  if (++observations == 1) {
+    first = std::move(now);
+    return;
+  }
+  // The present value of a half, if it is a number that has changed.
+  auto changed = [&](uintptr_t address, uint32_t last) -> std::optional<uint32_t> {
+    auto word = std::partition_point(now.begin(), now.end(), [&](const Word &w) { return w.address + 8 <= address; });
+    if (word == now.end() || word->address > address || halfOf(word->value, address) == last || isAddress(word->value))
+      return std::nullopt;
+    return halfOf(word->value, address);
+  };
+  decltype(changing) still;
+  for (const Word &word : first)
+    for (uintptr_t address : {word.address, word.address + 4})
+      if (auto value = changed(address, halfOf(word.value, address)))
+        still.push_back({address, {halfOf(word.value, address), *value}});
+  first.clear();
+  for (auto &[address, history] : changing) {
+    if (auto value = changed(address, history.back())) {
+      history.push_back(*value);
+      still.emplace_back(address, std::move(history));
+    }
+  }
+  changing = std::move(still);
+}
+
+bool HostStateWatch::neverRepeats() const {
+  return std::any_of(changing.begin(), changing.end(), [](const auto &entry) {
+    return std::set(entry.second.begin(), entry.second.end()).size() == entry.second.size();
+  });
+}
+
+} // namespace sdlc::core

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "tracer.h"
+
+namespace sdlc::core {
+
+/// Looks for plain C++ state that changes from one pass over a loop's body to the next: in the user's stack frames,
+/// in global variables, and in the heap blocks that these reach.
+///
+/// Variables local to the body end each pass with the same values, apart from addresses, which are ignored. So a word
+/// that changes in every pass belongs to a variable that outlives the body. It may not have affected the trace yet,
+/// as in `if (++k % 1000 == 0)`.
+class HostStateWatch {
+public:
+  /// Records the state at the end of a pass. The user's stack frames lie above `frame`.
+  void observe(const void *frame);
+  /// Whether some word has changed at each observation after the first.
+  bool keepsChanging() const { return !changing.empty(); }
+  /// Whether some word has had a different value at each.
+  bool neverRepeats() const;
+
+private:
+  template <class T> using Vector = std::vector<T, UntrackedAllocator<T>>;
+  struct Word {
+    uintptr_t address;
+    uint64_t value;
+  };
+
+  static Vector<Word> snapshot(const void *frame);
+
+  int observations = 0;
+  Vector<Word> first;
+  /// The address of each 32-bit half that keeps changing, and its values so far.
+  Vector<std::pair<uintptr_t, Vector<uint32_t>>> changing;
+};
+
+/// Tells the watch about the blocks of `operator new`.
+void noteAllocation(void *block, size_t bytes);
+void noteRelease(void *block);
+
+/// Zeroes the stack below the caller, so that what the tracer left there cannot reach the padding of user objects.
+void scrubStack();
+
+} // namespace sdlc::core

@@ -1,0 +1,144 @@
+#include "sdlc/export.h"
+#include "tracer.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <set>
+
+namespace sdlc::core {
+namespace {
+
+/// Names become C identifiers, command-line words and JSON strings.
+void checkName(const std::string &name, const char *what) {
+  auto isLetter = [](char c) { return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  auto isPart = [&](char c) { return isLetter(c) || (c >= '0' && c <= '9'); };
+  if (name.empty() || !isLetter(name[0]) || !std::all_of(name.begin(), name.end(), isPart))
+    fail(std::string("SDLC_EXPORT: ") + quoted(name) + " cannot name " + what +
+         "; use letters, digits and underscores, and start with a letter");
+}
+
+/// "solve" for "ns::solve<double>".
+std::string unqualified(std::string name) {
+  name = name.substr(0, name.find('<'));
+  return name.substr(name.rfind(':') + 1);
+}
+
+std::string parametersJson(const std::vector<Parameter> &parameters, const char *what) {
+  std::set<std::string> seen;
+  std::string text;
+  for (const Parameter &p : parameters) {
+    checkName(p.name, what);
+    if (!seen.insert(p.name).second)
+      fail("SDLC_EXPORT: " + p.name + " is given twice as the name of " + what + "; rename one");
+    text += std::string(text.empty() ? "" : ",") + R"({"name":")" + p.name + R"(","dtype":")" + nameOf(p.dtype) +
+            R"(","rank":)" + std::to_string(p.rank) + R"(,"sparse":)" + (p.sparse ? "true" : "false") +
+            (p.defaultJson.empty() ? "" : R"(,"default":)" + p.defaultJson) + "}";
+  }
+  return "[" + text + "]";
+}
+
+void setOrigin(const NamedExtent &named) {
+  named.extent.node()->origin = &tracer().origins.emplace_back(Origin{named.owner, named.unit});
+}
+
+/// JSON has no infinities, so they are strings, as on the command line.
+std::string numberJson(double number) {
+  char digits[32];
+  std::string text(digits, std::to_chars(digits, digits + sizeof digits, number).ptr);
+  return std::isfinite(number) ? text : '"' + text + '"';
+}
+
+} // namespace
+
+std::vector<KernelBuilder::Traced (*)()> &exportedKernels() {
+  static std::vector<KernelBuilder::Traced (*)()> kernels;
+  return kernels;
+}
+
+void checkInputCount(size_t parameters, size_t names) {
+  if (parameters != names)
+    fail("SDLC_EXPORT: the function has " + std::to_string(parameters) + " parameters but inputs(...) names " +
+         std::to_string(names) + "; name each one, in order");
+}
+
+std::string defaultJson(const std::string &name, DType type, int rank, Value literal) {
+  if (literal.isNull())
+    return "";
+  if (rank != 0)
+    fail("SDLC_EXPORT: " + name + " is an array, and only a scalar can have a default; remove it");
+  if (isComplex(literal.dtype()))
+    fail("SDLC_EXPORT: the default of " + name + " is complex; give a real one, or none");
+  if (isFloating(type))
+    return numberJson(*knownFloating(cast(literal, DType::Float64)));
+  Value whole = cast(literal, type);
+  if (!whole.known() || knownFloating(cast(whole, DType::Float64)) != knownFloating(cast(literal, DType::Float64)))
+    fail("SDLC_EXPORT: the default of " + name + " is not a value of type " + nameOf(type) + "; change one of them");
+  return type != DType::Bool ? std::to_string(*whole.known()) : whole.is(1) ? "true" : "false";
+}
+
+KernelBuilder::KernelBuilder(const std::string &name, const char *file, int line) : name(unqualified(name)) {
+  tracer().nextId = 0;
+  tracer().openRegion(Region::Kind::Kernel, {file, line});
+  checkName(this->name, "a kernel");
+}
+
+Value KernelBuilder::argument(DType type, int rank) {
+  arguments.push_back(define(type, Values(rank)));
+  measure(arguments.back());
+  return arguments.back();
+}
+
+Value KernelBuilder::denseInput(const Parameter &parameter) {
+  inputs.push_back(parameter);
+  Value value = isComplex(parameter.dtype) && parameter.rank
+                    ? deinterleave(argument(realOf(parameter.dtype), parameter.rank + 1))
+                    : fromParts(parameter.dtype, [&](DType part) { return argument(part, parameter.rank); });
+  for (int axis = 0; axis < parameter.rank; ++axis)
+    setOrigin(axisOf(value, axis, parameter.name));
+  return value;
+}
+
+SparseValue KernelBuilder::sparseInput(const Parameter &parameter) {
+  SparseValue A{markNonNegative(argument(DType::Int64, 0)), markNonNegative(argument(DType::Int64, 0)),
+                argument(DType::Int64, 1), argument(DType::Int32, 1), denseInput({parameter.name, parameter.dtype, 1})};
+  inputs.back() = parameter;
+  setOrigin(axisOf(A, 0, parameter.name));
+  setOrigin(axisOf(A, 1, parameter.name));
+  setOrigin({A.entries.extent(0), parameter.name, "entries"});
+  return A;
+}
+
+void KernelBuilder::addOutput(Value value) {
+  outputs.push_back({"", value.dtype(), value.rank(), false});
+  results.push_back(interleave(value));
+}
+
+void KernelBuilder::addOutput(const SparseValue &A) {
+  SparseValue csr = rowMajor(A);
+  outputs.push_back({"", csr.entries.dtype(), 2, true});
+  results.insert(results.end(), {csr.rows, csr.columns, csr.offsets, csr.indices, interleave(csr.entries)});
+}
+
+KernelBuilder::Traced KernelBuilder::finish(const std::vector<std::string> &outputNames) {
+  if (const Region *escaped = tracer().escaped)
+    failEscaped(*escaped, escaped->location);
+  if (outputNames.size() != outputs.size())
+    fail("SDLC_EXPORT: " + name + " returns " + std::to_string(outputs.size()) + " values but outputs(...) names " +
+         std::to_string(outputNames.size()) + "; name each one, in order");
+  for (size_t k = 0; k < outputs.size(); ++k)
+    outputs[k].name = outputNames[k];
+
+  Region &body = tracer().current();
+  Values parts = partsOf(results);
+  emit("func.return " + typedRefs(parts), {});
+  Traced traced{name,
+                "func.func @" + name + "(" + declarations(arguments) + ") -> (" + typesText(parts) + ") {\n" +
+                    body.render() + "}" + locationText(body.location) + "\n",
+                R"({"name":")" + name + R"(","inputs":)" + parametersJson(inputs, "an input") + R"(,"outputs":)" +
+                    parametersJson(outputs, "an output") + "}"};
+  tracer().leave();
+  return traced;
+}
+
+} // namespace sdlc::core

@@ -1,0 +1,223 @@
+#include "tracer.h"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cstdio>
+#include <unordered_set>
+
+namespace sdlc::core {
+namespace {
+
+void collectUses(std::string_view text, std::unordered_set<int> &used) {
+  for (size_t at = text.find('%'); at != std::string_view::npos; at = text.find('%', at + 1)) {
+    int id = -1;
+    std::from_chars(text.data() + at + 1, text.data() + text.size(), id);
+    used.insert(id);
+  }
+}
+
+std::string constantText(const Node &node) {
+  if (node.dtype == DType::Bool)
+    return node.integer ? "true" : "false";
+  std::string type = " : " + typeText(node.dtype, 0);
+  if (!isFloating(node.dtype))
+    return std::to_string(node.integer) + type;
+  uint64_t bits = node.dtype == DType::Float32 ? std::bit_cast<uint32_t>(static_cast<float>(node.floating))
+                                               : std::bit_cast<uint64_t>(node.floating);
+  char digits[16];
+  return "0x" + std::string(digits, std::to_chars(digits, digits + 16, bits, 16).ptr) + type;
+}
+
+std::string join(const Values &values, FunctionRef<std::string(Value)> text) {
+  std::string result;
+  for (Value value : values)
+    result += (result.empty() ? "" : ", ") + text(value);
+  return result;
+}
+
+} // namespace
+
+void *Untracked::allocate(size_t bytes) {
+  if (void *memory = std::malloc(bytes))
+    return memory;
+  throw std::bad_alloc();
+}
+
+Tracer &tracer() {
+  static auto *instance = new Tracer;
+  return *instance;
+}
+
+Region &Tracer::current() {
+  if (regions.empty())
+    fail("arrays exist only while a kernel is traced; make this one inside the function given to SDLC_EXPORT");
+  return *regions.back();
+}
+
+Region *Tracer::openRegion(Region::Kind kind, Location location) {
+  enter(&allRegions.emplace_back(Region{kind, location}));
+  return regions.back();
+}
+
+void Tracer::enter(Region *region) {
+  region->open = true;
+  regions.push_back(region);
+}
+
+void Tracer::leave() {
+  regions.back()->open = false;
+  regions.pop_back();
+}
+
+std::string Region::render() const {
+  std::unordered_set<int> used;
+  std::vector<const Statement *> live;
+  for (auto statement = statements.rbegin(); statement != statements.rend(); ++statement) {
+    bool needed = statement->hasEffect || statement == statements.rbegin() || statement->resultCount == 0;
+    for (int k = 0; k < statement->resultCount; ++k)
+      needed |= used.contains(statement->firstResult + k);
+    if (needed) {
+      collectUses(statement->text, used);
+      live.push_back(&*statement);
+    }
+  }
+  std::string text;
+  for (auto statement = live.rbegin(); statement != live.rend(); ++statement)
+    text += (*statement)->text;
+  return text;
+}
+
+bool Region::hasEffect() const {
+  return std::any_of(statements.begin(), statements.end(), [](const Statement &s) { return s.hasEffect; });
+}
+
+Location here() {
+  const auto &regions = tracer().regions;
+  if (regions.empty())
+    return userLocation({});
+  return regions.back()->kind == Region::Kind::Map ? regions.back()->location : userLocation(regions.back()->location);
+}
+
+void failAt(Location location, const std::string &message) {
+  std::fflush(stdout);
+  std::string prefix = *location.file ? location.text() + ": " : "";
+  std::fprintf(stderr, "%serror: %s\n", prefix.c_str(), message.c_str());
+  std::_Exit(1);
+}
+
+void fail(const std::string &message) { failAt(here(), message); }
+
+void failEscaped(const Region &region, Location use) {
+  if (region.kind == Region::Kind::Kernel)
+    failAt(use, "this value was made in another kernel; do not keep arrays in static or global variables");
+  std::string construct = region.kind == Region::Kind::Loop ? "range loop" : "if_then";
+  failAt(use, "a value made inside the " + construct + " at " + region.location.text() +
+                  " is used outside it\n  Declare a variable before the " + construct +
+                  " and assign to it inside. Containers cannot grow or shrink there:\n  assign to their "
+                  "elements or to the rows of a matrix, as in V(i) = v, or unroll with a plain C++ loop.");
+}
+
+Value makeNode(Node node) { return Value(&tracer().nodes.emplace_back(std::move(node))); }
+
+Value define(DType type, Values shape) {
+  Tracer &state = tracer();
+  return makeNode({.dtype = type, .shape = std::move(shape), .region = &state.current(), .id = state.nextId++});
+}
+
+void measure(Value x) {
+  for (Value part : partsOf(x)) {
+    Values &shape = const_cast<Node *>(part.node())->shape;
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      if (!x.shape()[axis].isNull())
+        shape[axis] = x.shape()[axis];
+      else
+        shape[axis] = markNonNegative(
+            emitScalar(DType::Int64, "sdl.dim " + ref(part) + ", " + std::to_string(axis) + " : " + typeText(part)));
+    }
+  }
+}
+
+std::string typeText(DType type, int rank) {
+  constexpr const char *kNames[] = {"i1", "i32", "i64", "f32", "f64"};
+  std::string element = kNames[static_cast<int>(realOf(type))];
+  for (int axis = 0; axis < rank; ++axis)
+    element.insert(0, "?x");
+  return rank ? "tensor<" + element + ">" : element;
+}
+
+std::string typeText(Value x) { return typeText(x.dtype(), x.rank()); }
+
+std::string ref(Value x) {
+  const Node &node = *x.node();
+  if (node.isConstant())
+    return ref(emitScalar(node.dtype, "arith.constant " + constantText(node)));
+  if (!node.region)
+    fail(std::string("this operation needs real numbers, but got ") + nameOf(node.dtype) + "; use real(x) or abs(x)");
+  if (!node.region->open)
+    failEscaped(*node.region, here());
+  return "%" + std::to_string(node.id);
+}
+
+std::string refs(const Values &values) {
+  return join(values, [](Value x) { return ref(x); });
+}
+
+std::string typesText(const Values &values) {
+  return join(values, [](Value x) { return typeText(x); });
+}
+
+std::string typedRefs(const Values &values) { return values.empty() ? "" : refs(values) + " : " + typesText(values); }
+
+std::string declarations(const Values &values) {
+  return join(values, [](Value x) { return ref(x) + ": " + typeText(x); });
+}
+
+std::string quoted(std::string_view text) {
+  std::string result = "\"";
+  for (unsigned char c : text) {
+    if (c < ' ' || c > '~' || c == '"' || c == '\\' || c == '%')
+      result += {'\\', "0123456789ABCDEF"[c >> 4], "0123456789ABCDEF"[c & 15]};
+    else
+      result += static_cast<char>(c);
+  }
+  return result + '"';
+}
+
+std::string locationText(Location location) {
+  return *location.file ? " loc(" + quoted(location.file) + ":" + std::to_string(location.line) + ":1)"
+                        : " loc(unknown)";
+}
+
+void emitAt(Location location, const std::string &op, const Values &results, bool hasEffect) {
+  Tracer &state = tracer();
+  std::string text = (results.empty() ? "" : refs(results) + " = ") + op + locationText(location) + "\n";
+  state.record(std::hash<std::string>()(text));
+  if (!state.loops.empty())
+    state.checkpoints.push_back({state.fingerprint, location});
+  int first = results.empty() ? 0 : results.front().node()->id;
+  state.current().statements.push_back({std::move(text), first, static_cast<int>(results.size()), hasEffect});
+}
+
+void emit(const std::string &op, const Values &results, bool hasEffect) { emitAt(here(), op, results, hasEffect); }
+
+Value emitScalar(DType type, const std::string &op) {
+  Tracer &state = tracer();
+  // A map's body is self-contained: it repeats a constant or a load rather than take it from outside.
+  bool inMap = state.current().kind == Region::Kind::Map;
+  for (auto region = state.regions.rbegin(); region != state.regions.rend(); ++region) {
+    if (auto found = (*region)->scalarsByText.find(op); found != (*region)->scalarsByText.end())
+      return found->second;
+    if (inMap)
+      break;
+  }
+  Value result = define(type, {});
+  emit(op, {result});
+  return state.current().scalarsByText[op] = result;
+}
+
+Value emitArithmetic(const std::string &name, const Values &operands) {
+  return emitScalar(operands.back().dtype(), name + " " + refs(operands) + " : " + typeText(operands.back()));
+}
+
+} // namespace sdlc::core
