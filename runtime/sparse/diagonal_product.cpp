@@ -8,7 +8,7 @@ namespace {
 constexpr int kChunk = SparseLayout::kRowAlignment;
 
 /// Multiplies by the stored diagonals, a chunk of rows at a time.
-template <class T, bool Careful> class DiagonalProduct {
+template <class T, Pass pass> class DiagonalProduct {
 public:
   SDLC_INLINE DiagonalProduct(const DiagonalLayout<T> &layout, const T *x) : x(x), columns(layout.columns) {
     const Diagonal<T> *next = layout.diagonals.data();
@@ -73,9 +73,8 @@ private:
           clipped[lane] = column + lane >= 0 && column + lane < columns ? x[column + lane] : 0;
       const T *operands = straddles ? clipped : x + column;
       const auto *elements = reinterpret_cast<const Stored *>(diagonal->at(row, sizeof(Stored)));
-      prefetch(elements);
-      if constexpr (sizeof(Stored) * kChunk > 64)
-        prefetch(elements, kPrefetchBytes + 64);
+      if constexpr (pass == Pass::Streamed)
+        prefetchLines<kChunk>(elements);
 #pragma GCC unroll 4
       for (int vector = 0; vector < kVectors; ++vector) {
         const Lanes operand = load<T, kLanes>(operands + vector * kLanes);
@@ -83,7 +82,7 @@ private:
           const auto present = load<Bits<T>, kLanes>(elements + vector * kLanes);
           sums[vector] += diagonal->uniformValue * (Lanes)((decltype(present))operand & present);
         } else {
-          sums[vector] = addProduct<Careful>(sums[vector], load<T, kLanes>(elements + vector * kLanes), operand);
+          sums[vector] = addProduct<pass>(sums[vector], load<T, kLanes>(elements + vector * kLanes), operand);
         }
       }
     }
@@ -106,9 +105,7 @@ template <class T>
 void DiagonalLayout<T>::multiply(const void *xData, void *yData, int64_t begin, int64_t end, Carry &) const {
   const auto *x = static_cast<const T *>(xData);
   auto *y = static_cast<T *>(yData);
-  if (std::isnan(
-          runOn(instructions, [&]() SDLC_INLINE { return DiagonalProduct<T, false>(*this, x).run(y, begin, end); })))
-    runOn(instructions, [&]() SDLC_INLINE { return DiagonalProduct<T, true>(*this, x).run(y, begin, end); });
+  runPasses([&]<Pass pass>() SDLC_INLINE { return std::isnan(DiagonalProduct<T, pass>(*this, x).run(y, begin, end)); });
 
   for (auto stray = straysFrom(strays, begin); stray != strays.end() && stray->row < end;) {
     const int64_t row = stray->row;

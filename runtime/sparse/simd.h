@@ -49,14 +49,20 @@ template <class T, int Count, class Stored> SDLC_INLINE inline Vector<T, Count> 
   return __builtin_convertvector((read<Vector<Stored, Count>>(from)), Vector<T, Count>);
 }
 
-/// Padding is stored as -0, and a stored zero of either sign as +0. Padding times Inf is NaN, so a product that yields
-/// a NaN is done again with `Careful`, which ignores x under padding and changes no other result.
+/// A product is compiled in three variants, which give the same finite results.
+enum class Pass {
+  Cached,
+  Streamed, ///< Prefetches the matrix.
+  Careful   ///< Ignores x under padding. Padding times Inf is NaN, so a pass that yields a NaN is redone in this way.
+};
+
+/// Padding is stored as -0, and a stored zero of either sign as +0.
 template <class T> constexpr T kPadding = -T{0};
 template <class T> SDLC_INLINE inline T notPadding(T value) { return value + T{0}; }
 
 /// Returns sum + values * x.
-template <bool Careful, class Lanes> SDLC_INLINE inline Lanes addProduct(Lanes sum, Lanes values, Lanes x) {
-  if constexpr (Careful) {
+template <Pass pass, class Lanes> SDLC_INLINE inline Lanes addProduct(Lanes sum, Lanes values, Lanes x) {
+  if constexpr (pass == Pass::Careful) {
     using Mask = decltype(values == values);
     x = (Lanes)((Mask)x & ((Mask)values != (Mask)(-Lanes{})));
   }
@@ -76,6 +82,13 @@ constexpr int kPrefetchBytes = 1024;
 /// The address may lie outside any object.
 SDLC_INLINE inline void prefetch(const void *address, int64_t bytesAhead = kPrefetchBytes) {
   __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(address) + bytesAhead)); // NOLINT
+}
+
+/// Keeps ahead of a stream that advances by `Count` elements.
+template <int Count, class Element> SDLC_INLINE inline void prefetchLines(const Element *elements) {
+#pragma GCC unroll 4
+  for (unsigned line = 0; line < Count * sizeof(Element); line += 64)
+    prefetch(elements, kPrefetchBytes + line);
 }
 
 } // namespace sdlc::rt::sparse

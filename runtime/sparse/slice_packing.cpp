@@ -33,13 +33,18 @@ template <class T> int32_t countRuns(const Row<T> &row, int width) {
   return runs;
 }
 
+/// Whether a row's columns are those of another plus one.
+template <class T> bool follows(const Row<T> &row, const Row<T> &before) {
+  return std::equal(row.columns, row.columns + row.length, before.columns, before.columns + before.length,
+                    [](int32_t column, int32_t earlier) { return column - earlier == 1; });
+}
+
 /// Packs one thread's windows: it plans the slices of each, takes room for them, and fills it.
 template <class T, class Stored> class SlicePacker {
 public:
-  SlicePacker(const Matrix<T> &matrix, const Ordering *ordering, int64_t entries, int64_t rowCount)
+  SlicePacker(const Matrix<T> &matrix, const Ordering *ordering, WindowArena arena)
       : matrix(matrix), reader(matrix, ordering), ascending(ordering == nullptr),
-        costs(matrix.entries() <= kCachedEntries ? kCacheCosts : kMemoryCosts),
-        arena((entries * 3 / 2 + 256) * sizeof(Stored), entries * (matrix.columns > 1 << 16 ? 5 : 3) + rowCount * 3) {}
+        costs(matrix.entries() <= kCachedEntries ? kCacheCosts : kMemoryCosts), arena(std::move(arena)) {}
 
   void pack(SliceLayout<T, Stored> &layout, int64_t begin, int64_t end) {
     for (first = begin; first < end; first += kSliceWindow) {
@@ -124,7 +129,7 @@ private:
 
   /// The cheapest kind of indexed slice for a sample of the window's rows, and its cost per entry.
   std::pair<SliceKind, double> chooseRuns() const {
-    constexpr int kStride = 13;
+    constexpr int kStride = 23;
     std::pair best{SliceKind::Single, static_cast<double>(costs.step(SliceKind::Single)) / kSliceRows};
     if (!ascending)
       return best;
@@ -144,8 +149,18 @@ private:
     return best;
   }
 
+  /// A quick sign of shared diagonals: several rows start or end one column after the row before.
+  bool endsAlign(int group) const {
+    int aligned = 0;
+    for (int number = group + 1; number < std::min(group + kSliceRows, rowCount); ++number)
+      aligned += (lowest[number] - lowest[number - 1] == 1) + (highest[number] - highest[number - 1] == 1);
+    return aligned >= 4;
+  }
+
   /// Plans the eight rows from `group` as a diagonal slice, if that is cheaper than indexing them.
   bool planDiagonal(int group, double costPerEntry) {
+    if (!endsAlign(group))
+      return false;
     int64_t entries = 0;
     for (const Row<T> &row : rows.subspan(group, kSliceRows)) {
       if (row.length > kLongRow)
@@ -163,6 +178,11 @@ private:
     diagonals.clear();
     for (int lane = 0; lane < kSliceRows; ++lane) {
       const Row<T> &row = rows[group + lane];
+      if (lane > 0 && follows(row, rows[group + lane - 1])) {
+        std::copy_n(step - row.length, row.length, step);
+        step += row.length;
+        continue;
+      }
       for (const int32_t column : std::span(row.columns, row.length))
         *step++ = static_cast<uint8_t>(diagonals.numberOf(column - lane));
       if (diagonals.size() > mostSteps)
@@ -322,10 +342,10 @@ template <class T, class Stored>
 std::unique_ptr<Layout> packAs(const Matrix<T> &matrix, const Ordering *ordering, Team &team) {
   auto layout = std::make_unique<SliceLayout<T, Stored>>(matrix.rows);
   const Parts parts = windowParts(matrix, ordering, kSliceWindow, team);
-  parts.run([&](int, int64_t begin, int64_t end) {
-    const int64_t entries =
-        ordering != nullptr ? matrix.entries() / parts.size() : matrix.offsets[end] - matrix.offsets[begin];
-    SlicePacker<T, Stored>(matrix, ordering, entries, end - begin).pack(*layout, begin, end);
+  layout->reserve(parts.size(), (matrix.entries() * 11 / 8 + 256) * sizeof(Stored),
+                  matrix.entries() * (matrix.columns > 1 << 16 ? 9 : 5) / 2 + matrix.rows * 3);
+  parts.run([&](int part, int64_t begin, int64_t end) {
+    SlicePacker<T, Stored>(matrix, ordering, layout->arenaOf(part)).pack(*layout, begin, end);
   });
   layout->accumulateWork();
   if (sizeof(Stored) < sizeof(T))

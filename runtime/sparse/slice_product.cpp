@@ -7,12 +7,30 @@ namespace {
 
 /// Multiplies by one window after another. Operands are fetched by scalar loads, which beat gather instructions on
 /// most processors.
-template <class T, class Stored, bool Careful> class SliceProduct {
+template <class T, class Stored, Pass pass> class SliceProduct {
 public:
   SDLC_INLINE explicit SliceProduct(const T *x) : x(x) {}
 
+  /// Returns whether a result may be NaN.
+  SDLC_INLINE bool run(const Window *windows, T *y, int64_t begin, int64_t end) {
+    T spare[kSliceWindow];
+    for (int64_t first = begin - begin % kSliceWindow; first < end; first += kSliceWindow) {
+      const bool whole = first >= begin && first + kSliceWindow <= end;
+      multiply(windows[first / kSliceWindow], whole ? y + first : spare);
+      if (!whole) {
+        const int64_t from = std::max(first, begin);
+        std::copy_n(spare + (from - first), std::min(first + kSliceWindow, end) - from, y + from);
+      }
+    }
+    return std::isnan(sumLanes(total));
+  }
+
+private:
+  using Quad = Vector<T, 4>;
+  using Pair = Vector<T, 2>;
+
   /// Writes all rows of the window to `results`.
-  SDLC_INLINE void run(const Window &window, T *results) {
+  SDLC_INLINE void multiply(const Window &window, T *results) {
     values = reinterpret_cast<const Stored *>(window.values);
     indices = window.indices;
     for (int64_t slice = window.slices; slice > 0; --slice) {
@@ -27,20 +45,15 @@ public:
     }
   }
 
-  SDLC_INLINE bool sawNaN() const { return std::isnan(sumLanes(total)); }
-
-private:
-  using Quad = Vector<T, 4>;
-  using Pair = Vector<T, 2>;
-
   SDLC_INLINE Quad add(Quad sum, int value, Quad operand) const {
-    return addProduct<Careful>(sum, load<T, 4>(values + value), operand);
+    return addProduct<pass>(sum, load<T, 4>(values + value), operand);
   }
 
   template <int Count> SDLC_INLINE void advance() {
-#pragma GCC unroll 4
-    for (unsigned line = 0; line < Count * sizeof(Stored); line += 64)
-      prefetch(values, kPrefetchBytes + line);
+    if constexpr (pass == Pass::Streamed) {
+      prefetchLines<Count>(values);
+      prefetch(indices);
+    }
     values += Count;
   }
 
@@ -50,9 +63,7 @@ private:
     indices += 4 * sizeof(Index);
     const auto word = read<uint64_t>(from);
     if constexpr (sizeof(Index) == 2) {
-      const auto low = read<uint32_t>(from);
-      const auto high = read<uint32_t>(from + 4);
-      return {low & 0xFFFF, low >> 16, high & 0xFFFF, high >> 16};
+      return {word & 0xFFFF, static_cast<uint32_t>(word) >> 16, word >> 32 & 0xFFFF, word >> 48};
     } else {
       const auto second = read<uint64_t>(from + 8);
       return {word & 0xFFFFFFFF, word >> 32, second & 0xFFFFFFFF, second >> 32};
@@ -146,10 +157,16 @@ private:
     }
 #pragma GCC unroll 2
     for (int half = 0; half < 2; ++half) {
-      const Quad *rows = partial + 4 * half;
-      const auto column = [&](int lane)
-                              SDLC_INLINE { return Quad{rows[0][lane], rows[1][lane], rows[2][lane], rows[3][lane]}; };
-      sums[half] = column(0) + column(1) + (Width == 3 ? column(2) : column(2) + column(3));
+      Quad halves[2];
+#pragma GCC unroll 2
+      for (int pair = 0; pair < 2; ++pair) {
+        const Quad *rows = partial + 4 * half + 2 * pair;
+        const Quad odd = __builtin_shufflevector(rows[0], rows[1], 1, 5, 3, 7);
+        halves[pair] = __builtin_shufflevector(rows[0], rows[1], 0, 4, 2, 6) +
+                       (Width == 3 ? __builtin_shufflevector(odd, Quad{}, 0, 1, 6, 7) : odd);
+      }
+      sums[half] = __builtin_shufflevector(halves[0], halves[1], 0, 1, 4, 5) +
+                   __builtin_shufflevector(halves[0], halves[1], 2, 3, 6, 7);
     }
   }
 
@@ -172,29 +189,16 @@ private:
   Quad total{};
 };
 
-template <bool Careful, class T, class Stored>
-bool multiplyWindows(const SliceLayout<T, Stored> &layout, const T *x, T *y, int64_t begin, int64_t end) {
-  return runOn(layout.instructions, [=, windows = layout.windows.data()]() SDLC_INLINE {
-    SliceProduct<T, Stored, Careful> product(x);
-    T spare[kSliceWindow];
-    for (int64_t first = begin - begin % kSliceWindow; first < end; first += kSliceWindow) {
-      const bool whole = first >= begin && first + kSliceWindow <= end;
-      product.run(windows[first / kSliceWindow], whole ? y + first : spare);
-      if (!whole) {
-        const int64_t from = std::max(first, begin);
-        std::copy_n(spare + (from - first), std::min(first + kSliceWindow, end) - from, y + from);
-      }
-    }
-    return product.sawNaN();
-  });
-}
-
 } // namespace
 
 template <class T, class Stored>
 void SliceLayout<T, Stored>::multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &) const {
-  if (begin < end && multiplyWindows<false>(*this, static_cast<const T *>(x), static_cast<T *>(y), begin, end))
-    multiplyWindows<true>(*this, static_cast<const T *>(x), static_cast<T *>(y), begin, end);
+  if (begin == end)
+    return;
+  runPasses([&]<Pass pass>() SDLC_INLINE {
+    return SliceProduct<T, Stored, pass>(static_cast<const T *>(x))
+        .run(windows.data(), static_cast<T *>(y), begin, end);
+  });
 }
 
 template class SliceLayout<float, float>;

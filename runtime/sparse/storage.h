@@ -34,9 +34,23 @@ inline void insert(StorageSet &set, Storage storage) { set.set(static_cast<size_
 /// What `inspect` returns.
 class Layout : public SparseLayout {
 public:
+  /// Calls `product.operator()<pass>()`, which returns whether a result may be NaN, for each pass that is needed.
+  template <class Product> void runPasses(const Product &product) const {
+    const bool sawNaN = bytes <= kCachedBytes ? runPass<Pass::Cached>(product) : runPass<Pass::Streamed>(product);
+    if (sawNaN)
+      runPass<Pass::Careful>(product);
+  }
+
   StorageSet storage;
   InstructionSet instructions = hostInstructionSet();
   Memory orderMemory;
+
+private:
+  static constexpr int64_t kCachedBytes = int64_t{4} << 20;
+
+  template <Pass pass, class Product> bool runPass(const Product &product) const {
+    return runOn(instructions, [&]() SDLC_INLINE { return product.template operator()<pass>(); });
+  }
 };
 
 /// Memory for a packed matrix. Beyond a few dozen small pages, one huge page is quicker to obtain and to read.

@@ -57,7 +57,7 @@ private:
     for (int64_t row = begin; row < end;) {
       for (; next <= row; next += kWindow) {
         enter(x, next + span, ring);
-        apply(windows[next / kWindow], ring + next % slots, ring);
+        apply(windows[next / kWindow], ring + next % slots, ring, x + std::min(next + span + kWindow, rows));
       }
       const int64_t count = std::min(next, end) - row;
       const Stored *diagonal = reinterpret_cast<const Stored *>(windows[row / kWindow].values) + row % kWindow;
@@ -86,13 +86,16 @@ private:
   }
 
   /// Finite values times zero leave the x lanes as they are.
-  SDLC_INLINE static void apply(const Window &window, Pair *own, Pair *ring) {
+  SDLC_INLINE static void apply(const Window &window, Pair *own, Pair *ring, const T *upcomingX) {
     const Stored *values = reinterpret_cast<const Stored *>(window.values) + kWindow;
     const char *indices = window.indices;
     for (int64_t slice = window.slices; slice > 0; --slice) {
       const auto header = read<SliceHeader>(indices);
       indices += sizeof header;
       prefetch(indices);
+      // The next window's x, and the stretch of its values that the prefetches below leap over.
+      prefetch(upcomingX, (window.slices - slice) * kLanes * sizeof(T));
+      prefetch((&window)[1].values, kPrefetchBytes + (window.slices - slice) * kLanes * sizeof(Stored));
       Pair sources[kLanes];
       Pair sums[kLanes] = {};
 #pragma GCC unroll 4
@@ -126,8 +129,8 @@ uint64_t foldedProduct(uint64_t left, uint64_t right) {
 
 /// The same for an entry and its mirror image.
 uint64_t fingerprint(uint64_t row, uint64_t column, double value) {
-  const uint64_t place =
-      foldedProduct((std::min(row, column) << 32 | std::max(row, column)) ^ 0xD1B54A32D192ED03, 0x9E3779B97F4A7C15);
+  constexpr uint64_t kSpread = 0xD1B54A32D192ED03;
+  const uint64_t place = foldedProduct(row ^ kSpread, column ^ kSpread);
   return foldedProduct(place | 1, std::bit_cast<uint64_t>(value) ^ 0x7FF5C1E3A94D6B27);
 }
 
@@ -135,15 +138,13 @@ template <class T, class Stored, class Slot> class TrianglePacker {
 public:
   using Result = TriangleLayout<T, Stored, Slot>;
 
-  TrianglePacker(const Matrix<T> &matrix, const Ordering *ordering, Result &layout, int parts)
-      : reader(matrix, ordering), layout(layout),
-        arena((matrix.entries() * 5 / 8 + matrix.rows) / parts * sizeof(Stored),
-              (matrix.entries() * 5 / 8 + matrix.rows) / parts * sizeof(Slot)) {}
+  TrianglePacker(const Matrix<T> &matrix, const Ordering *ordering, Result &layout, int part)
+      : reader(matrix, ordering), layout(layout), arena(layout.arenaOf(part)) {}
 
   /// Returns false if the rows do not suit this layout.
   bool pack(int64_t begin, int64_t end) {
     for (int64_t first = begin; first < end; first += kWindow) {
-      if (!keepUpper(first))
+      if (!keepUpper(first) || !assignSlots(first))
         return false;
       layout.windows[first / kWindow] = fill();
     }
@@ -151,7 +152,7 @@ public:
     return true;
   }
 
-  /// The fingerprints of the upper entries minus those of the lower. A symmetric matrix's parts sum to zero, and any
+  /// The fingerprints of the lower entries minus those of the upper. A symmetric matrix's parts sum to zero, and any
   /// other's do so with a chance of about 2^-64.
   uint64_t imbalance = 0;
 
@@ -164,36 +165,53 @@ private:
       upperSlots.resize(reader.entries + 1);
       upperValues.resize(reader.entries + 1);
     }
-    Slot *slotsOut = upperSlots.data();
+    int32_t *columnsOut = upperSlots.data();
     Stored *valuesOut = upperValues.data();
-    const int64_t slots = layout.slots;
-    const int64_t lap = first - first % slots;
-    int64_t farthest = 0;
     uint64_t sum = 0;
-    T zero = 0;
     int32_t kept = 0;
     for (int number = 0; number < kWindow; ++number) {
       const Row<T> row = rows[number];
       const int64_t own = first + number;
       int32_t onDiagonal = -1;
       starts[number] = kept;
+      // Renumbered columns come in no order, so this does not branch on them.
       for (int32_t entry = 0; entry < row.length; ++entry) {
         const int64_t column = row.columns[entry];
         const T value = notPadding(row.values[entry]);
-        const int64_t slot = column - lap;
-        slotsOut[kept] = static_cast<Slot>(slot < slots ? slot : slot - slots);
+        const int64_t upper = (own - column) >> 63;
+        columnsOut[kept] = static_cast<int32_t>(column);
         valuesOut[kept] = static_cast<Stored>(value);
-        kept += column > own;
+        kept -= static_cast<int32_t>(upper);
         onDiagonal = column == own ? entry : onDiagonal;
-        sum += fingerprint(own, column, value) * static_cast<uint64_t>((column > own) - (column < own));
-        farthest = std::max(farthest, column);
-        zero += value - value;
+        sum += (fingerprint(own, column, value) ^ upper) - upper;
       }
       lengths[number] = kept - starts[number];
-      diagonal[number] = onDiagonal < 0 ? kPadding<Stored> : static_cast<Stored>(notPadding(row.values[onDiagonal]));
+      diagonal[number] = kPadding<Stored>;
+      if (onDiagonal >= 0) {
+        const T value = notPadding(row.values[onDiagonal]);
+        diagonal[number] = static_cast<Stored>(value);
+        sum -= fingerprint(own, own, value);
+      }
     }
     imbalance += sum;
-    return zero == 0 && farthest < first + slots;
+    return true;
+  }
+
+  /// Returns false if an upper entry is not finite or lies beyond the ring.
+  bool assignSlots(int64_t first) {
+    const auto slots = static_cast<uint32_t>(layout.slots);
+    const auto firstSlot = static_cast<uint32_t>(first % slots);
+    const int32_t count = starts.back() + lengths.back();
+    int suits = 1;
+    for (int32_t &column : std::span(upperSlots.data(), count)) {
+      const uint32_t distance = column - static_cast<uint32_t>(first);
+      const uint32_t slot = firstSlot + distance;
+      suits &= static_cast<int>(distance < slots);
+      column = static_cast<int32_t>(slot < slots ? slot : slot - slots);
+    }
+    for (const Stored value : std::span(upperValues.data(), count))
+      suits &= static_cast<int>(value - value == 0);
+    return suits != 0;
   }
 
   Window fill() {
@@ -222,7 +240,7 @@ private:
         const int32_t length = lengths[rows[lane]];
         for (int32_t step = 0; step < steps; ++step) {
           const int32_t place = step * kLanes + lane;
-          slots[place] = step < length ? upperSlots[start + step] : static_cast<Slot>(layout.slots + place % kSinks);
+          slots[place] = static_cast<Slot>(step < length ? upperSlots[start + step] : layout.slots + place % kSinks);
           values[place] = step < length ? upperValues[start + step] : 0;
         }
       }
@@ -240,7 +258,7 @@ private:
   std::array<Stored, kWindow> diagonal;
   std::array<int32_t, kWindow> starts;
   std::array<int32_t, kWindow> lengths;
-  std::vector<Slot> upperSlots;
+  std::vector<int32_t> upperSlots; ///< Columns, until slots are assigned.
   std::vector<Stored> upperValues;
 };
 
@@ -250,8 +268,10 @@ std::unique_ptr<Layout> packAs(const Matrix<T> &matrix, const Ordering *ordering
   std::atomic<bool> suits = true;
   std::atomic<uint64_t> imbalance = 0;
   const Parts parts = windowParts(matrix, ordering, kWindow, team);
-  parts.run([&](int, int64_t begin, int64_t end) {
-    TrianglePacker<T, Stored, Slot> packer(matrix, ordering, *layout, parts.size());
+  const int64_t places = matrix.entries() * 5 / 8 + matrix.rows;
+  layout->reserve(parts.size(), places * sizeof(Stored), places * sizeof(Slot));
+  parts.run([&](int part, int64_t begin, int64_t end) {
+    TrianglePacker<T, Stored, Slot> packer(matrix, ordering, *layout, part);
     if (!packer.pack(begin, end))
       suits = false;
     imbalance += packer.imbalance;

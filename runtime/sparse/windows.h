@@ -105,41 +105,50 @@ struct Window {
   int64_t workBefore; ///< While packing, the window's own work.
 };
 
-/// Hands out room for windows, so that their values form one stream and their indices another.
+/// Hands out room for one thread's windows, so that their values form one stream and their indices another.
 class WindowArena {
 public:
-  /// The sizes are estimates for all windows. Pages that stay unused cost nothing.
-  WindowArena(int64_t valueBytes, int64_t indexBytes) : values{valueBytes}, indices{indexBytes} {}
+  /// Bytes that may be read and written beyond a window's values.
+  static constexpr int64_t kSlack = 64;
 
-  /// Bytes just beyond the values may be read and written.
+  /// Starts in borrowed room, and allocates more if that runs out.
+  WindowArena(char *room, int64_t valueBytes, int64_t indexBytes)
+      : valueStep(valueBytes / 4), indexStep(indexBytes / 4) {
+    moveTo(room, valueBytes, indexBytes);
+  }
+
+  static int64_t wholeLines(int64_t bytes) { return divideUp(bytes, 64) * 64; }
+  static int64_t roomFor(int64_t valueBytes, int64_t indexBytes) {
+    return wholeLines(valueBytes) + kSlack + wholeLines(indexBytes);
+  }
+
   Window take(int64_t valueBytes, int64_t indexBytes) {
-    if (chunks.empty() || valueBytes > values.left || indexBytes > indices.left) {
-      const int64_t share = chunks.empty() ? 1 : 4;
-      values.left = divideUp(std::max(valueBytes, values.estimate / share), kSlack) * kSlack;
-      indices.left = std::max(indexBytes, indices.estimate / share);
-      values.next = chunks.emplace_back(allocateStreams(values.left + kSlack + indices.left)).data<char>();
-      indices.next = values.next + values.left + kSlack;
+    if (valueBytes > valuesEnd - values || indexBytes > indicesEnd - indices) {
+      const int64_t valueRoom = std::max(valueBytes, valueStep);
+      const int64_t indexRoom = std::max(indexBytes, indexStep);
+      moveTo(chunks.emplace_back(roomFor(valueRoom, indexRoom)).data<char>(), valueRoom, indexRoom);
     }
     bytes += valueBytes + indexBytes;
-    return {values.take(valueBytes), indices.take(indexBytes)};
+    return {std::exchange(values, values + valueBytes), std::exchange(indices, indices + indexBytes)};
   }
 
   std::vector<Memory> chunks;
   int64_t bytes = 0;
 
 private:
-  static constexpr int64_t kSlack = 64;
-  struct Stream {
-    char *take(int64_t size) {
-      left -= size;
-      return (next += size) - size;
-    }
-    int64_t estimate;
-    char *next = nullptr;
-    int64_t left = 0;
-  };
-  Stream values;
-  Stream indices;
+  void moveTo(char *room, int64_t valueBytes, int64_t indexBytes) {
+    values = room;
+    valuesEnd = values + wholeLines(valueBytes);
+    indices = valuesEnd + kSlack;
+    indicesEnd = indices + indexBytes;
+  }
+
+  int64_t valueStep;
+  int64_t indexStep;
+  char *values;
+  char *valuesEnd;
+  char *indices;
+  char *indicesEnd;
 };
 
 class WindowedLayout : public Layout {
@@ -150,6 +159,17 @@ public:
   void split(int parts, int64_t *bounds) const final {
     splitRows(rows, windowRows, parts, bounds,
               [&](int64_t row) { return windows[divideUp(row, windowRows)].workBefore; });
+  }
+
+  /// Divides an estimate of the room for all windows among the threads. Pages that stay unused cost nothing.
+  void reserve(int parts, int64_t valueBytes, int64_t indexBytes) {
+    valueShare = valueBytes / parts;
+    indexShare = indexBytes / parts;
+    reserved = allocateStreams(parts * WindowArena::roomFor(valueShare, indexShare));
+  }
+
+  WindowArena arenaOf(int part) const {
+    return {reserved.data<char>() + part * WindowArena::roomFor(valueShare, indexShare), valueShare, indexShare};
   }
 
   /// Takes over what one thread packed. Any thread may call it.
@@ -173,6 +193,9 @@ public:
   std::vector<Window> windows; ///< With one more at the end.
 
 private:
+  int64_t valueShare = 0;
+  int64_t indexShare = 0;
+  Memory reserved;
   std::mutex mutex;
   std::vector<Memory> chunks;
 };
