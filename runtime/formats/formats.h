@@ -61,22 +61,20 @@ class Outputs {
 public:
   /// Call before the run: refuses an unknown extension, a format that cannot hold `kind`, a folder that is missing or
   /// read-only, and a destination used twice. Several results may share one .npz or .h5 file, in which each goes by
-  /// `name` unless `spec` is `FILE:MEMBER`.
+  /// `name` unless `spec` is `FILE:MEMBER`. That form keeps an existing file's other members.
   void add(const std::string &name, const std::string &spec, Wanted kind);
 
   /// Writes one array for each `add`, in the same order, to temporary files, then renames them all.
   void write(std::span<const Array> arrays, rt::Team &team) const;
 
 private:
-  struct Member {
-    std::string name;
-    size_t position; ///< Among the calls of `add`.
-    bool unnamed;    ///< The spec gave no MEMBER.
-  };
   struct File {
     std::string spelling; ///< As the user typed it.
     std::filesystem::path path;
-    std::vector<Member> members;
+    bool holdsOne;
+    bool keepsOtherMembers = false;
+    std::vector<std::string> names;
+    std::vector<size_t> positions; ///< Among the calls of `add`.
   };
   std::vector<File> files;
   size_t count = 0;

@@ -1,0 +1,97 @@
+#include "runtime/formats/hdf5_library.h"
+
+#include "runtime/core/error.h"
+
+#include <lzf.h>
+
+#include <cstring>
+
+namespace sdlc::formats::hdf5 {
+namespace {
+
+/// h5py records a chunk's size as the filter's third parameter. Returning 0 reports a failure.
+size_t decompressLzf(unsigned flags, size_t parameterCount, const unsigned *parameters, size_t bytes, size_t *capacity,
+                     void **buffer) {
+  if ((flags & H5Z_FLAG_REVERSE) == 0 || bytes == 0)
+    return 0;
+  for (size_t room = parameterCount >= 3 && parameters[2] > 0 ? parameters[2] : *capacity; room <= UINT32_MAX;
+       room *= 2) {
+    void *plain = H5allocate_memory(room, false);
+    if (plain == nullptr)
+      return 0;
+    const size_t plainBytes = lzf_decompress(*buffer, bytes, plain, room);
+    const bool needsRoom = plainBytes == 0 && errno == E2BIG;
+    if (plainBytes > 0) {
+      std::swap(plain, *buffer);
+      *capacity = room;
+    }
+    H5free_memory(plain);
+    if (!needsRoom)
+      return plainBytes;
+  }
+  return 0;
+}
+
+} // namespace
+
+void initialize() {
+  // The library's exit handler crashes on a file that it failed to close, as on a full disk.
+  H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  constexpr H5Z_filter_t kLzf = 32000;
+  const H5Z_class2_t lzf{H5Z_CLASS_T_VERS, kLzf, 0, 1, "lzf", nullptr, nullptr, decompressLzf};
+  check(H5Zregister(&lzf));
+}
+
+int64_t check(int64_t status) {
+  if (status >= 0)
+    return status;
+  std::string reason;
+  const auto keepInnermost = [](unsigned, const H5E_error2_t *error, void *text) -> herr_t {
+    // A failed search for a plugin says less than the filter's name, which comes after it.
+    if (error->desc != nullptr && error->maj_num != H5E_PLUGIN)
+      *static_cast<std::string *>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, keepInnermost, &reason);
+  constexpr std::string_view kSystemError = "error message = '";
+  if (const size_t at = reason.find(kSystemError); at != std::string::npos)
+    reason =
+        reason.substr(at + kSystemError.size(), reason.find('\'', at + kSystemError.size()) - at - kSystemError.size());
+  rt::fail("the HDF5 library reports: {}", reason.empty() ? "an unknown error" : reason);
+}
+
+Handle typeOf(Encoding encoding, const std::string &real, const std::string &imaginary) {
+  if (encoding.kind == 'f')
+    return Handle(H5Tcopy(encoding.bytes == 4   ? H5T_NATIVE_FLOAT
+                          : encoding.bytes == 8 ? H5T_NATIVE_DOUBLE
+                                                : H5T_NATIVE_LDOUBLE));
+  if (encoding.kind == 'c') {
+    const Handle part = typeOf({'f', encoding.bytes / 2});
+    Handle pair(H5Tcreate(H5T_COMPOUND, encoding.bytes));
+    check(H5Tinsert(pair, real.c_str(), 0, part));
+    check(H5Tinsert(pair, imaginary.c_str(), encoding.bytes / 2, part));
+    return pair;
+  }
+  if (encoding.kind == 'b') {
+    Handle flag(H5Tenum_create(H5T_NATIVE_INT8));
+    for (const int8_t value : {int8_t{0}, int8_t{1}})
+      check(H5Tenum_insert(flag, value == 0 ? "FALSE" : "TRUE", &value));
+    return flag;
+  }
+  if (encoding.kind == 'u')
+    return Handle(H5Tcopy(encoding.bytes == 4 ? H5T_NATIVE_UINT32 : H5T_NATIVE_UINT64));
+  return Handle(H5Tcopy(encoding.bytes == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64));
+}
+
+Handle stringType() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, H5T_VARIABLE));
+  check(H5Tset_cset(type, H5T_CSET_UTF8));
+  return type;
+}
+
+// A missing step before the last makes the call fail.
+bool exists(hid_t group, const std::string &path) { return H5Lexists(group, path.c_str(), H5P_DEFAULT) > 0; }
+
+} // namespace sdlc::formats::hdf5

@@ -1,0 +1,250 @@
+#include "runtime/core/error.h"
+#include "runtime/formats/csr.h"
+#include "runtime/formats/hdf5_files.h"
+#include "runtime/formats/hdf5_library.h"
+#include "runtime/formats/numbers.h"
+#include "runtime/formats/single_cell.h"
+
+#include <algorithm>
+
+namespace sdlc::formats {
+namespace {
+
+using namespace hdf5;
+
+Handle openObject(hid_t group, const std::string &path) { return Handle(H5Oopen(group, path.c_str(), H5P_DEFAULT)); }
+bool isGroup(hid_t object) { return H5Iget_type(object) == H5I_GROUP; }
+
+std::vector<std::string> membersOf(hid_t group) {
+  std::vector<std::string> names;
+  const auto add = [](hid_t, const char *name, const H5L_info_t *, void *list) -> herr_t {
+    static_cast<std::vector<std::string> *>(list)->emplace_back(name);
+    return 0;
+  };
+  check(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names));
+  return names;
+}
+
+std::vector<int64_t> shapeOf(hid_t space) {
+  if (H5Sget_simple_extent_type(space) == H5S_NULL)
+    return {0};
+  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space)));
+  check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  return {extents.begin(), extents.end()};
+}
+
+/// The strings of a dataset or an attribute.
+std::vector<std::string> readStrings(hid_t object) {
+  const bool attribute = H5Iget_type(object) == H5I_ATTR;
+  const Handle type(attribute ? H5Aget_type(object) : H5Dget_type(object));
+  const Handle space(attribute ? H5Aget_space(object) : H5Dget_space(object));
+  if (H5Tget_class(type) != H5T_STRING)
+    rt::fail("it has no text where names belong");
+  const bool variable = H5Tis_variable_str(type) > 0;
+  const int64_t count = countOf(shapeOf(space));
+  const auto width = static_cast<int64_t>(variable ? sizeof(char *) : H5Tget_size(type));
+  const Storage raw(countOf({{count, width}}));
+  check(attribute ? H5Aread(object, type, raw.data())
+                  : H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, raw.data()));
+  std::vector<std::string> strings;
+  for (int64_t k = 0; k < count; ++k) {
+    if (!variable) {
+      strings.emplace_back(raw.data() + k * width, strnlen(raw.data() + k * width, width));
+    } else {
+      char *text = raw.data<char *>()[k];
+      strings.emplace_back(text != nullptr ? text : "");
+      H5free_memory(text);
+    }
+  }
+  return strings;
+}
+
+/// Empty if there is none.
+std::string textAttribute(hid_t object, const char *name) {
+  if (H5Aexists(object, name) <= 0)
+    return "";
+  const std::vector<std::string> strings = readStrings(Handle(H5Aopen(object, name, H5P_DEFAULT)));
+  return strings.empty() ? "" : strings[0];
+}
+
+/// The library converts a file's numbers to this form without changing any.
+struct LosslessForm {
+  Encoding encoding;
+  Handle type;
+};
+
+LosslessForm losslessFormOf(hid_t stored) {
+  const size_t size = H5Tget_size(stored);
+  const int bytes = size <= 4 ? 4 : size <= 8 ? 8 : static_cast<int>(sizeof(long double));
+  const auto plain = [](Encoding encoding) { return LosslessForm{encoding, typeOf(encoding)}; };
+  const H5T_class_t kind = H5Tget_class(stored);
+  if (kind == H5T_FLOAT)
+    return plain({'f', bytes});
+  if (kind == H5T_INTEGER && size <= 8)
+    return plain({H5Tget_sign(stored) == H5T_SGN_NONE ? 'u' : 'i', bytes});
+  if (kind == H5T_ENUM)
+    return losslessFormOf(Handle(H5Tget_super(stored)));
+  if (kind == H5T_COMPOUND && H5Tget_nmembers(stored) == 2) {
+    for (const auto &[real, imaginary] : {std::pair{"r", "i"}, std::pair{"real", "imag"}, std::pair{"re", "im"}}) {
+      if (H5Tget_member_index(stored, real) >= 0 && H5Tget_member_index(stored, imaginary) >= 0) {
+        const Encoding encoding{'c', size <= 8 ? 8 : 16};
+        return {encoding, typeOf(encoding, real, imaginary)};
+      }
+    }
+  }
+  rt::fail("it holds {}, not numbers", kind == H5T_STRING ? "text" : "records or other objects");
+}
+
+class Hdf5Reader {
+public:
+  explicit Hdf5Reader(const Request &request)
+      : request(request), file(H5Fopen(request.spec.path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)) {}
+
+  Array read(const std::string &selection, Dtype dtype) const {
+    const std::string path = selection.empty() ? defaultPath() : selection;
+    requireExists(path);
+    try {
+      const Handle object = openObject(file, path);
+      std::vector<int64_t> shape;
+      Array array;
+      if (isGroup(object)) {
+        array = readSparse(object, dtype);
+      } else {
+        Storage values = readDataset(object, dtype, shape);
+        array = denseArray(dtype, shape, std::move(values));
+      }
+      return request.spec.option("genes") ? selectGenes(array, object, path) : array;
+    } catch (const rt::Error &error) {
+      rt::fail("{}: {}", quote(path), error.what());
+    }
+  }
+
+private:
+  /// AnnData's matrix, Cell Ranger 3's, or the only member, as in the older Cell Ranger's file for one genome.
+  std::string defaultPath() const {
+    if (exists(file, "X") && exists(file, "obs"))
+      return "X";
+    if (exists(file, "matrix/barcodes"))
+      return "matrix";
+    const std::vector<std::string> names = membersOf(file);
+    if (names.size() != 1)
+      rt::fail("it holds {}; choose one, as in {}:/NAME", listNames(names), request.spec.path);
+    return names[0];
+  }
+
+  void requireExists(const std::string &path) const {
+    std::string parent = "/";
+    for (const std::string &step : split(path, '/')) {
+      if (step.empty())
+        continue;
+      if (!exists(file, parent + step)) {
+        const Handle group = openObject(file, parent);
+        rt::fail("it has no {}; {} holds {}", quote(path), quote(parent),
+                 isGroup(group) ? listNames(membersOf(group)) : "an array");
+      }
+      parent += step + '/';
+    }
+  }
+
+  /// Reads a few rows at a time, in whole chunks so that each is decompressed once.
+  Storage readDataset(hid_t dataset, Dtype dtype, std::vector<int64_t> &shape) const {
+    const Handle space(H5Dget_space(dataset));
+    const LosslessForm form = losslessFormOf(Handle(H5Dget_type(dataset)));
+    if (form.encoding.kind == 'c')
+      requireComplex(dtype);
+    shape = shapeOf(space);
+    const int64_t count = countOf(shape);
+    Storage values(count * bytesOf(dtype));
+    if (count == 0)
+      return values;
+
+    const int rank = static_cast<int>(shape.size());
+    std::vector<hsize_t> start(rank), extents(shape.begin(), shape.end()), chunk(rank + 1, 1);
+    if (const Handle creation(H5Dget_create_plist(dataset)); H5Pget_layout(creation) == H5D_CHUNKED)
+      check(H5Pget_chunk(creation, rank, chunk.data()));
+    const int64_t rows = rank == 0 ? 1 : shape[0], rowSize = count / rows;
+    const auto chunkRows = std::max<int64_t>(static_cast<int64_t>(chunk[0]), 1);
+    const int64_t step = std::min(rows, ((1 << 19) / rowSize / chunkRows + 1) * chunkRows);
+    const bool direct = needsNoConversion(form.encoding, dtype);
+    const Storage raw(direct ? 0 : step * rowSize * form.encoding.bytes);
+    for (int64_t row = 0; row < rows; row += step) {
+      const int64_t taken = std::min(step, rows - row);
+      if (rank > 0) {
+        start[0] = row;
+        extents[0] = taken;
+        check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, extents.data(), nullptr));
+      }
+      char *target = values.data() + row * rowSize * bytesOf(dtype);
+      const Handle block(H5Screate_simple(rank, extents.data(), nullptr));
+      check(H5Dread(dataset, form.type, block, space, H5P_DEFAULT, direct ? target : raw.data()));
+      if (!direct)
+        convert(raw.data(), form.encoding, target, dtype, taken * rowSize);
+      request.progress.show(static_cast<double>(row + taken) / static_cast<double>(rows));
+    }
+    return values;
+  }
+
+  Storage readMember(hid_t group, const char *name, Dtype dtype) const {
+    std::vector<int64_t> shape;
+    return readDataset(openObject(group, name), dtype, shape);
+  }
+
+  Storage sparseShape(hid_t group) const {
+    for (const char *name : {"shape", "h5sparse_shape"}) {
+      if (H5Aexists(group, name) > 0) {
+        const Handle attribute(H5Aopen(group, name, H5P_DEFAULT));
+        Storage shape(8 * countOf(shapeOf(Handle(H5Aget_space(attribute)))));
+        check(H5Aread(attribute, H5T_NATIVE_INT64, shape.data()));
+        return shape;
+      }
+    }
+    return exists(group, "shape") ? readMember(group, "shape", Dtype::Int64) : Storage();
+  }
+
+  Array readSparse(hid_t group, Dtype dtype) const {
+    if (!exists(group, "data") || !exists(group, "indices") || !exists(group, "indptr"))
+      rt::fail("it is a group, not an array; add one of its members to the path: {}", listNames(membersOf(group)));
+    const Storage shape = sparseShape(group);
+    if (shape.size<int64_t>() != 2)
+      rt::fail("the sparse matrix has no 'shape' of two numbers");
+    std::string format = textAttribute(group, "encoding-type") + textAttribute(group, "h5sparse_format");
+    if (format.empty() && exists(group, "barcodes"))
+      format = "csc";
+    if (!format.starts_with("csr") && !format.starts_with("csc"))
+      rt::fail("the sparse matrix has no attribute 'encoding-type' of csr_matrix or csc_matrix");
+    Compressed arrays{readMember(group, "indptr", Dtype::Int64), readMember(group, "indices", Dtype::Int32),
+                      readMember(group, "data", dtype)};
+    return (format.starts_with("csr") ? fromCsr : fromCsc)(dtype, shape.data<int64_t>()[0], shape.data<int64_t>()[1],
+                                                           std::move(arrays), request.team);
+  }
+
+  Array selectGenes(const Array &matrix, hid_t object, const std::string &path) const {
+    for (const char *names : {"features/name", "gene_names"})
+      if (isGroup(object) && exists(object, names))
+        return takeGenes(matrix, 0, readStrings(openObject(object, names)), request);
+    const std::string table = path.starts_with("raw/") || path.starts_with("/raw/") ? "raw/var" : "var";
+    if (exists(file, table)) {
+      const Handle variables = openObject(file, table);
+      if (const std::string index = textAttribute(variables, "_index"); !index.empty())
+        return takeGenes(matrix, 1, readStrings(openObject(variables, index)), request);
+    }
+    rt::fail("the option genes needs gene names, and the file has none");
+  }
+
+  const Request &request;
+  Handle file;
+};
+
+} // namespace
+
+std::vector<Array> readHdf5(const Request &request) {
+  request.allowOptions("an HDF5 file", {"genes"});
+  initialize();
+  const Hdf5Reader reader(request);
+  std::vector<Array> arrays;
+  for (const Wanted &wanted : request.wanted)
+    arrays.push_back(reader.read(request.selection(arrays.size()), wanted.dtype));
+  return arrays;
+}
+
+} // namespace sdlc::formats

@@ -1,0 +1,160 @@
+#include "runtime/formats/npy.h"
+
+#include "runtime/core/error.h"
+#include "runtime/formats/layout.h"
+#include "runtime/formats/numbers.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace sdlc::formats {
+namespace {
+
+constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
+constexpr size_t kLargestRank = 64;
+
+[[noreturn]] void failDamagedHeader() { rt::fail("its .npy header is damaged or cut short; save the array again"); }
+
+[[noreturn]] void failCutShort(const NpyHeader &header) {
+  rt::fail("it is cut short: its header gives {} elements of type {}; save the array again", countOf(header.shape),
+           quote(header.descriptor));
+}
+
+/// The text from a key's value on, in the header's Python dictionary.
+std::string_view valueOf(std::string_view dictionary, std::string_view key) {
+  const size_t colon = dictionary.find(':', dictionary.find(key));
+  if (colon == std::string_view::npos)
+    failDamagedHeader();
+  return trim(dictionary.substr(colon + 1));
+}
+
+std::string_view enclosed(std::string_view text, char open, char close) {
+  const size_t end = text.find(close, 1);
+  if (!text.starts_with(open) || end == std::string_view::npos)
+    failDamagedHeader();
+  return text.substr(1, end - 1);
+}
+
+Encoding encodingOf(const NpyHeader &header, Dtype wanted) {
+  std::string_view text = header.descriptor;
+  const bool swapped = text.starts_with(kNativeOrder == '<' ? '>' : '<');
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of("<>|=")));
+  Encoding encoding{};
+  if (text.size() >= 2 && text.size() <= 3 && std::ranges::all_of(text.substr(1), isDigit)) {
+    encoding = {text[0], static_cast<int>(parseInteger(text.substr(1)))};
+    encoding.swapped = swapped && encoding.bytes > 1;
+  }
+  if (!encoding.isSupported())
+    rt::fail("its dtype {} is not a number's; save a numeric array, such as a.astype(float)", quote(header.descriptor));
+  if (encoding.kind == 'c')
+    requireComplex(wanted);
+  return encoding;
+}
+
+Array mapFile(Source::PlainFile file, const NpyHeader &header, Dtype dtype) {
+  // A file that fits in memory is brought in now, so that the kernel does not stop at each page.
+  const int flags = MAP_PRIVATE | (file.bytes < physicalMemory() / 2 ? MAP_POPULATE : 0);
+  void *base = mmap(nullptr, file.bytes, PROT_READ, flags, file.descriptor, 0);
+  if (base == MAP_FAILED)
+    rt::fail("cannot map its {} bytes into memory: {}", file.bytes, std::strerror(errno));
+  Array array{dtype, header.shape, static_cast<char *>(base) + header.bytes};
+  array.owners.emplace_back(base, [bytes = file.bytes](void *mapping) { munmap(mapping, bytes); });
+  return array;
+}
+
+} // namespace
+
+NpyHeader readNpyHeader(Source &source) {
+  const auto take = [&](int64_t bytes) {
+    std::string text(bytes, '\0');
+    if (source.read(text.data(), bytes) < bytes)
+      failDamagedHeader();
+    return text;
+  };
+  const std::string start = take(8);
+  if (!start.starts_with(kNpyMagic))
+    failDamagedHeader();
+  if (start[6] < 1 || start[6] > 3)
+    rt::fail("its .npy format is {}, but 1, 2 and 3 are known", static_cast<int>(start[6]));
+  const std::string lengthBytes = take(start[6] == 1 ? 2 : 4);
+  int64_t length = 0;
+  for (size_t k = 0; k < lengthBytes.size(); ++k)
+    length |= int64_t{static_cast<uint8_t>(lengthBytes[k])} << 8 * k;
+  if (length > 1 << 20)
+    failDamagedHeader();
+  std::string dictionary = take(length);
+  std::ranges::replace(dictionary, '"', '\'');
+
+  NpyHeader header;
+  header.bytes = 8 + std::ssize(lengthBytes) + length;
+  const std::string_view descriptor = valueOf(dictionary, "'descr'");
+  if (descriptor.starts_with('['))
+    rt::fail("it holds a structured array; save one of its fields, or a plain numeric array");
+  header.descriptor = enclosed(descriptor, '\'', '\'');
+  const std::string_view order = valueOf(dictionary, "'fortran_order'");
+  header.fortranOrder = order.starts_with("True");
+  if (!header.fortranOrder && !order.starts_with("False"))
+    failDamagedHeader();
+  for (const std::string &item : split(enclosed(valueOf(dictionary, "'shape'"), '(', ')'), ',')) {
+    const std::string_view extent = trim(item);
+    if (!extent.empty()) // Python 2 ends a long integer with L.
+      header.shape.push_back(parseInteger(extent.substr(0, extent.find('L'))));
+  }
+  if (header.shape.size() > kLargestRank)
+    failDamagedHeader();
+  return header;
+}
+
+Storage readNpyElements(Source &source, const NpyHeader &header, Dtype dtype, Progress *progress) {
+  const Encoding encoding = encodingOf(header, dtype);
+  const int64_t count = countOf(header.shape), bytes = bytesOf(dtype);
+  const int64_t step = std::min<int64_t>(count, 1 << 16);
+  const bool direct = needsNoConversion(encoding, dtype);
+  Storage raw(direct ? 0 : step * encoding.bytes);
+  Storage elements((header.fortranOrder ? step : count) * bytes);
+  ColumnMajorBuilder builder(dtype, header.shape);
+  for (int64_t done = 0; done < count; done += step) {
+    const int64_t part = std::min(step, count - done);
+    char *target = elements.data() + (header.fortranOrder ? 0 : done * bytes);
+    if (source.read(direct ? target : raw.data(), part * encoding.bytes) < part * encoding.bytes)
+      failCutShort(header);
+    if (!direct)
+      convert(raw.data(), encoding, target, dtype, part);
+    if (header.fortranOrder)
+      builder.append(target, part);
+    if (progress != nullptr)
+      progress->show(source.fractionRead());
+  }
+  source.peek(1); // Reaching the end verifies a checksum.
+  return header.fortranOrder ? std::move(builder).finish() : std::move(elements);
+}
+
+Array readNpy(Source &source, Dtype dtype, Progress &progress) {
+  const NpyHeader header = readNpyHeader(source);
+  const Encoding encoding = encodingOf(header, dtype);
+  if (const Source::PlainFile file = source.plainFile(); file.descriptor >= 0) {
+    if (countOf(header.shape) > (file.bytes - header.bytes) / encoding.bytes)
+      failCutShort(header);
+    if (needsNoConversion(encoding, dtype) && !header.fortranOrder && header.bytes % encoding.bytes == 0)
+      return mapFile(file, header, dtype);
+  }
+  return denseArray(dtype, header.shape, readNpyElements(source, header, dtype, &progress));
+}
+
+std::string npyDescriptorOf(Dtype dtype) {
+  const Encoding encoding = encodingOf(dtype);
+  return fmt::format("{}{}{}", encoding.bytes == 1 ? '|' : kNativeOrder, encoding.kind, encoding.bytes);
+}
+
+std::string formatNpyHeader(std::string_view descriptor, std::span<const int64_t> shape) {
+  std::string dictionary = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", descriptor,
+                                       fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  // With the 10 bytes before it and its newline, the header fills whole cache lines.
+  dictionary.append(-(dictionary.size() + 11) % 64, ' ') += '\n';
+  const size_t length = dictionary.size();
+  return std::string(kNpyMagic) + '\1' + '\0' + static_cast<char>(length) + static_cast<char>(length >> 8) + dictionary;
+}
+
+} // namespace sdlc::formats

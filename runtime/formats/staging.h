@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace sdlc::formats {
+
+/// Temporary files that replace their destinations together. Those not committed are removed, also when a signal ends
+/// the process. Only one Staging may exist at a time.
+class Staging {
+public:
+  explicit Staging(const std::vector<std::filesystem::path> &destinations);
+  Staging(const Staging &) = delete;
+  ~Staging();
+
+  /// Creates the empty temporary file of the k-th destination, beside it, and returns its path.
+  std::string create(size_t k);
+  /// If one rename fails, those before it are undone.
+  void commit();
+
+private:
+  struct File {
+    std::string destination, temporary, backup;
+    bool replaces = false;
+  };
+  void removeLeftovers() const;
+  void undo(size_t count);
+
+  std::vector<File> files;
+  std::vector<int> handledSignals;
+};
+
+} // namespace sdlc::formats

@@ -1,0 +1,331 @@
+#include "runtime/formats/table_layout.h"
+
+#include "runtime/core/error.h"
+#include "runtime/formats/numbers.h"
+
+#include <algorithm>
+#include <array>
+
+namespace sdlc::formats {
+namespace {
+
+constexpr size_t kSampleRows = 64;
+
+struct Row {
+  const char *start;
+  std::vector<std::string_view> cells;
+};
+
+std::vector<Row> sampleRows(std::string_view text, const Dialect &dialect) {
+  std::vector<Row> rows;
+  for (const char *p = text.data(); p != text.end() && rows.size() < kSampleRows;) {
+    Row row{p};
+    p = dialect.cutRow(p, text.end(), row.cells);
+    if (!row.cells[0].starts_with("# ") && !std::ranges::all_of(row.cells, &std::string_view::empty))
+      rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+bool isAnyNumber(std::string_view cell) { return isNumber(cell) || isNumber(cell, ','); }
+bool isText(std::string_view cell) { return !isMissing(cell) && !isAnyNumber(cell); }
+bool hasNumber(const Row &row) { return std::ranges::any_of(row.cells, isAnyNumber); }
+
+/// The first candidate that cuts most rows, and leaves a number in one. A comma comes late, as it may be a decimal
+/// mark.
+char findDelimiter(std::string_view text, const Spec &spec) {
+  const bool commasAreDecimal = spec.option("decimal") == "comma" && text.find('"') == std::string_view::npos;
+  for (const char candidate : {'\t', ';', '|', ',', ' '}) {
+    if (text.find(candidate) == std::string_view::npos || (candidate == ',' && commasAreDecimal))
+      continue;
+    const std::vector<Row> rows = sampleRows(text, {candidate});
+    // Rows before the first number may be titles.
+    const std::span body(std::ranges::find_if(rows, hasNumber), rows.end());
+    const auto cut = std::ranges::count_if(body, [&](const Row &row) {
+      // A tab before or after a row's only cell is padding.
+      const auto blanks = candidate == '\t' ? std::ranges::count_if(row.cells, &std::string_view::empty) : 0;
+      return std::ssize(row.cells) - blanks > 1;
+    });
+    if (!body.empty() && 2 * cut >= std::ssize(body))
+      return candidate;
+  }
+  return text.find('\t') != std::string_view::npos && text.find_first_of(",;") == std::string_view::npos ? '\t' : '\0';
+}
+
+/// Whether the mark in a number such as 1,234 could also separate thousands.
+bool mayGroupThousands(std::string_view cell, char mark) {
+  cell.remove_prefix(cell.starts_with('-') || cell.starts_with('+') ? 1 : 0);
+  const size_t at = cell.find(mark);
+  return at >= 1 && at <= 3 && cell.size() == at + 4 && cell[0] != '0' &&
+         std::ranges::count_if(cell, isDigit) + 1 == std::ssize(cell);
+}
+
+class LayoutFinder {
+public:
+  LayoutFinder(Lines &lines, const Spec &spec) : lines(lines), spec(spec) {}
+
+  TableLayout find() {
+    std::optional<char> delimiter = spec.choiceOption(
+        "delimiter", {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}});
+    skipPreamble(delimiter);
+    text = lines.ahead();
+    layout.dialect.delimiter = delimiter ? *delimiter : findDelimiter(text, spec);
+    rows = sampleRows(text, layout.dialect);
+    const auto firstNumeric = static_cast<size_t>(std::ranges::find_if(rows, hasNumber) - rows.begin());
+    if (rows.empty() || (firstNumeric == rows.size() && !spec.option("missing")))
+      rt::fail("its first lines hold no numbers; the formats read are Matrix Market, .npy, .npz, LIBSVM, CSV and HDF5");
+
+    const size_t first = findFirstDataRow(firstNumeric % rows.size());
+    const std::span body = std::span(rows).subspan(first);
+    layout.columns.resize(body[0].cells.size());
+    for (size_t column = 0; column < layout.columns.size(); ++column)
+      if (!spec.option("missing") &&
+          std::ranges::all_of(body, [&](const Row &row) { return cellOf(row, column).empty(); }))
+        layout.columns[column].role = TableLayout::Column::Empty;
+    if (first > 0)
+      takeHeader(rows[first - 1], body[0]);
+    else
+      takeCommentAsHeader();
+    layout.dialect.decimalMark = findDecimalMark(body);
+    lines.skip(body[0].start - text.data());
+    return layout;
+  }
+
+private:
+  static std::string_view cellOf(const Row &row, size_t column) {
+    return column < row.cells.size() ? row.cells[column] : "";
+  }
+
+  [[noreturn]] void failAt(const Row &row, std::string_view message) const {
+    failAtLine(lines.count() + std::count(text.data(), row.start, '\n') + 1, message);
+  }
+
+  /// Passes over `skip` lines, then blank ones, comments and Excel's "sep=;".
+  void skipPreamble(std::optional<char> &delimiter) {
+    for (int64_t count = spec.countOption("skip").value_or(0); count > 0 && lines.next(); --count) {
+    }
+    for (std::string_view ahead; !(ahead = lines.ahead()).empty(); lines.next()) {
+      const std::string_view line = trim(ahead.substr(0, ahead.find('\n')));
+      if (line.size() == 5 && line.starts_with("sep=") && line[4] != '"')
+        delimiter = delimiter.value_or(line[4]);
+      else if (line.starts_with('#') && !line.starts_with("#N/A"))
+        comment = line.substr(1);
+      else if (!line.empty())
+        return;
+    }
+  }
+
+  /// `first` is the first row with a number, which may still be a header such as "id,2019,2020".
+  size_t findFirstDataRow(size_t first) const {
+    if (spec.option("header"))
+      return checkHasRow(spec.flag("header") ? 1 : 0);
+    if (first > 0 || rows.size() == 1)
+      return firstAfterHeader(first);
+    const Row &row = rows[first], &next = rows[first + 1];
+    bool textAboveNumber = false, numbered = row.cells.size() > 1, aboveFractions = true;
+    const size_t labels = row.cells[0].empty() && !next.cells[0].empty() ? 1 : 0;
+    for (size_t column = labels; column < row.cells.size(); ++column) {
+      textAboveNumber = textAboveNumber || (isText(row.cells[column]) && isAnyNumber(cellOf(next, column)));
+      numbered = numbered && row.cells[column] == std::to_string(column - labels);
+      aboveFractions = aboveFractions && cellOf(next, column).find('.') != std::string_view::npos;
+    }
+    // pandas numbers unnamed columns, after an empty cell if it writes row labels.
+    if ((numbered && labels == 1) || selectsTextOf(row))
+      return first + 1;
+    if (textAboveNumber || (numbered && aboveFractions))
+      failAt(row, fmt::format("{} may be a header or data; correct it, or add :header=yes or :header=no to the "
+                              "file's name",
+                              quote({row.start, nextLine(row.start, text.end()) - 1})));
+    return first;
+  }
+
+  /// Rows without numbers that follow the header are data if they have missing values, or as much text as the next.
+  size_t firstAfterHeader(size_t first) const {
+    const auto textCells = [&](size_t row) { return std::ranges::count_if(rows[row].cells, isText); };
+    const auto isData = [&](size_t row) {
+      return std::ranges::any_of(rows[row].cells, isMissing) && textCells(row) <= textCells(first);
+    };
+    size_t start = first;
+    while (start > 0 && isData(start - 1))
+      --start;
+    // Two full rows of text may be a header and units, or a header and damaged data.
+    if (start > 1 && textCells(start - 2) >= textCells(start - 1) &&
+        rows[start - 2].cells.size() == rows[first].cells.size())
+      failAt(rows[start - 1], fmt::format("{} is not a number; if the header is this line, add :skip=N to the file's "
+                                          "name to pass over those before it",
+                                          quote(rows[start - 1].cells[0])));
+    return start;
+  }
+
+  size_t checkHasRow(size_t row) const {
+    if (row >= rows.size())
+      rt::fail("it has a header but no rows");
+    return row;
+  }
+
+  bool selectsTextOf(const Row &row) const {
+    for (const std::string &selection : spec.selections)
+      for (const std::string &item : split(selection, ','))
+        if (const std::string name = item.substr(item.starts_with('-') ? 1 : 0); isText(name))
+          if (std::ranges::count(row.cells, name) > 0)
+            return true;
+    return false;
+  }
+
+  void takeHeader(const Row &header, const Row &firstRow) {
+    std::vector<std::string_view> names = header.cells;
+    const size_t width = layout.columns.size();
+    if (names.size() + 1 == width && layout.columns.back().role == TableLayout::Column::Empty)
+      names.emplace_back();
+    else if (names.size() + 1 == width && (*firstRow.start == '"' || isText(firstRow.cells[0])))
+      names.insert(names.begin(), ""); // R gives row labels no name.
+    if (names.size() != width)
+      failAt(firstRow, fmt::format("the row has {} cells, but the header above it has {}{}", width, names.size(),
+                                   layout.dialect.delimiter == ',' && names.size() < width
+                                       ? "; for decimal commas, add :decimal=comma to the file's name"
+                                       : ""));
+    for (size_t column = 0; column < width; ++column) {
+      if (!names[column].empty())
+        layout.columns[column] = {std::string(names[column])};
+      else if (column == 0 && width > 1)
+        layout.columns[column].role = TableLayout::Column::RowLabels;
+    }
+  }
+
+  /// numpy.savetxt writes its header as a comment.
+  void takeCommentAsHeader() {
+    std::vector<std::string_view> names;
+    comment += '\n';
+    layout.dialect.cutRow(comment.data(), comment.data() + comment.size(), names);
+    for (size_t column = 0; names.size() == layout.columns.size() && column < names.size(); ++column)
+      layout.columns[column].name = names[column];
+  }
+
+  char findDecimalMark(std::span<const Row> body) const {
+    if (const std::optional<char> given = spec.choiceOption("decimal", {{"point", '.'}, {"comma", ','}}))
+      return *given;
+    const Row *doubtful = nullptr;
+    bool points = false;
+    for (const Row &row : body) {
+      for (const std::string_view cell : row.cells) {
+        if (cell.find(',') != std::string_view::npos && isNumber(cell, ',')) {
+          if (layout.dialect.delimiter == ';' || !mayGroupThousands(cell, ','))
+            return ',';
+          doubtful = doubtful != nullptr ? doubtful : &row;
+        }
+        points = points || (cell.find('.') != std::string_view::npos && isNumber(cell));
+      }
+    }
+    if (doubtful != nullptr && !points)
+      failAt(*doubtful, "a comma in a number may be a decimal mark or separate thousands; add :decimal=comma to the "
+                        "file's name, or remove the separators");
+    return '.';
+  }
+
+  Lines &lines;
+  const Spec &spec;
+  std::string comment; ///< The last before the table.
+  std::string_view text;
+  std::vector<Row> rows;
+  TableLayout layout;
+};
+
+std::optional<size_t> findColumn(const TableLayout &layout, const std::string &name) {
+  const auto &columns = layout.columns;
+  const auto matches = name.empty() ? 0 : std::ranges::count(columns, name, &TableLayout::Column::name);
+  if (matches > 1)
+    rt::fail("{} columns are named {}; select one by its position, counted from 0", matches, quote(name));
+  if (matches == 1)
+    return std::ranges::find(columns, name, &TableLayout::Column::name) - columns.begin();
+  if (!name.empty() && name.size() < 10 && std::ranges::all_of(name, isDigit) && std::stoul(name) < columns.size())
+    return std::stoul(name);
+  return std::nullopt;
+}
+
+/// The first and last column of NAME, POSITION or FIRST..LAST.
+std::pair<size_t, size_t> findRange(const TableLayout &layout, const std::string &item) {
+  if (const std::optional<size_t> column = findColumn(layout, item))
+    return {*column, *column};
+  if (const size_t dots = item.find(".."); dots != std::string::npos) {
+    const std::optional<size_t> first = dots == 0 ? 0 : findColumn(layout, item.substr(0, dots));
+    const std::optional<size_t> last =
+        dots + 2 == item.size() ? layout.columns.size() - 1 : findColumn(layout, item.substr(dots + 2));
+    if (first && last && *first <= *last)
+      return {*first, *last};
+  }
+  std::vector<std::string> names;
+  for (const TableLayout::Column &column : layout.columns)
+    if (!column.name.empty())
+      names.push_back(column.name);
+  rt::fail("it has no column {}; its columns are 0 to {}, and their names: {}", quote(item), layout.columns.size() - 1,
+           listNames(names));
+}
+
+} // namespace
+
+Cell Dialect::cellAt(const char *p, const char *end) const {
+  p = skipPadding(p);
+  const char *stop = p;
+  if (*p == '"') {
+    // Two quotes in a row stand for one, so they close and open again.
+    for (; *stop == '"'; ++stop)
+      if ((stop = std::find(stop + 1, end, '"')) == end)
+        return {{p, nextLine(p, end) - 1}, nullptr};
+  }
+  const char *closed = stop;
+  while (*stop != '\n' && (delimiter == ' ' ? !isBlank(*stop) : *stop != delimiter || delimiter == '\0'))
+    ++stop;
+  const bool quoted = closed != p && trim({closed, stop}).empty();
+  return {trim(quoted ? std::string_view(p + 1, closed - 1) : std::string_view(p, stop)), stop};
+}
+
+const char *Dialect::cutRow(const char *p, const char *end, std::vector<std::string_view> &cells) const {
+  cells.clear();
+  while (true) {
+    const Cell cell = cellAt(p, end);
+    cells.push_back(cell.text);
+    if (cell.end == nullptr)
+      return nextLine(p, end);
+    if ((p = nextCell(cell.end)) == nullptr)
+      return nextLine(cell.end, end);
+  }
+}
+
+bool isMissing(std::string_view cell) {
+  constexpr std::array<std::string_view, 8> kSpellings{"", "na", "n/a", "#n/a", "<na>", "null", "none", "?"};
+  return cell.size() <= 4 && std::ranges::count(kSpellings, lowerCase(cell)) > 0;
+}
+
+std::vector<size_t> TableLayout::select(const std::string &selection) const {
+  std::vector<size_t> chosen;
+  std::vector<bool> excluded(columns.size());
+  const bool oneName = findColumn(*this, selection).has_value();
+  for (const std::string &item : oneName ? std::vector{selection} : split(selection, ',')) {
+    if (selection.empty())
+      break;
+    const bool excludes = item.starts_with('-') && !findColumn(*this, item);
+    const auto [first, last] = findRange(*this, std::string(trim(item.substr(excludes ? 1 : 0))));
+    for (size_t column = first; column <= last; ++column) {
+      if (excludes)
+        excluded[column] = true;
+      else
+        chosen.push_back(column);
+    }
+  }
+  if (chosen.empty())
+    for (size_t column = 0; column < columns.size(); ++column)
+      if (columns[column].role == Column::Data)
+        chosen.push_back(column);
+  std::erase_if(chosen, [&](size_t column) { return excluded[column]; });
+  if (chosen.empty())
+    rt::fail("{} leaves no column", quote(selection));
+  return chosen;
+}
+
+std::string TableLayout::describe(size_t column) const {
+  return "column " + (columns[column].name.empty() ? std::to_string(column) : quote(columns[column].name));
+}
+
+TableLayout readTableLayout(Lines &lines, const Spec &spec) { return LayoutFinder(lines, spec).find(); }
+
+} // namespace sdlc::formats

@@ -1,0 +1,58 @@
+#pragma once
+
+// What the first lines of a CSV or TSV file show about the rest.
+
+#include "runtime/formats/lines.h"
+
+namespace sdlc::formats {
+
+struct Cell {
+  std::string_view text; ///< Without quotes and the spaces around it.
+  const char *end;       ///< The delimiter or '\n' after it; null if a quote is never closed.
+};
+
+/// How a row is cut into cells.
+struct Dialect {
+  char delimiter = ','; ///< A space stands for any run of blanks, and '\0' for a file of one column.
+  char decimalMark = '.';
+
+  const char *skipPadding(const char *p) const {
+    while (*p == ' ' || (*p == '\t' && delimiter != '\t'))
+      ++p;
+    return p;
+  }
+  Cell cellAt(const char *p, const char *end) const;
+  /// Where the next cell starts, given the end of one; null after the last.
+  const char *nextCell(const char *p) const {
+    if (delimiter != ' ')
+      return *p == '\n' ? nullptr : p + 1;
+    p = skipPadding(p);
+    return *p == '\n' ? nullptr : p;
+  }
+  /// Cuts the row at `p`, and returns where the next starts.
+  const char *cutRow(const char *p, const char *end, std::vector<std::string_view> &cells) const;
+};
+
+/// Whether a cell is empty, or spells that its value is missing.
+bool isMissing(std::string_view cell);
+
+struct TableLayout {
+  struct Column {
+    std::string name;
+    /// Unnamed, and row labels or empty. Only a selection by position reads it.
+    enum { Data, RowLabels, Empty } role = Data;
+  };
+
+  /// The columns that `selection` names: NAME, POSITION, FIRST..LAST or -NAME, separated by commas.
+  std::vector<size_t> select(const std::string &selection) const;
+  /// "column 'NAME'", or by position where it has none.
+  std::string describe(size_t column) const;
+
+  Dialect dialect;
+  std::vector<Column> columns;
+};
+
+/// Leaves `lines` at the first row of data.
+TableLayout readTableLayout(Lines &lines, const Spec &spec);
+
+} // namespace sdlc::formats
