@@ -10,3 +10,4 @@ target_include_directories(sdlc-frontend PUBLIC include)
 target_link_libraries(sdlc-frontend PUBLIC ${SDLC_BACKTRACE_LIBRARY})
 # Tracing takes milliseconds, so build time matters more here than speed.
 target_compile_options(sdlc-frontend PRIVATE -O0)
+add_subdirectory(library)

@@ -1,0 +1,200 @@
+#include "sdlc/core/random.h"
+
+#include "draw_order.h"
+#include "sdlc/core/linalg.h"
+#include "sdlc/core/sorting.h"
+
+#include <limits>
+#include <utility>
+
+namespace sdlc::core {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+Value wide(Value x) { return cast(x, DType::Float64); }
+
+/// A multiple of 2^-52 in [1, 2). Setting the exponent's bits is cheaper in vector code than a conversion.
+Value betweenOneAndTwo(Value bits) { return bitcast(shiftRightLogical(bits, 12) | 0x3FF0000000000000, DType::Float64); }
+/// An odd multiple of 2^-53: never 0 or 1, and symmetric about 1/2.
+Value openUniform(Value bits) { return betweenOneAndTwo(bits) - (1 - 0x1p-53); }
+
+Value halfOpenUniform(DType type, Value bits) {
+  // Rounding a double could give 1.
+  return isSingle(type) ? cast(cast(shiftRightLogical(bits, 40), DType::Int32), type) * 0x1p-24 : betweenOneAndTwo(bits) - 1;
+}
+
+Value polynomial(Value x, const std::vector<double> &fromHighest) {
+  Value total = fromHighest[0];
+  for (size_t k = 1; k < fromHighest.size(); ++k)
+    total = fma(wide(total), x, wide(fromHighest[k]));
+  return total;
+}
+
+/// `ndtri` on (0, 1) to a relative error of 3e-12, for one logarithm and one root. The coefficients are a weighted
+/// least-squares fit of ndtri(p) / (p - 1/2) as a rational function of s, over the whole range of `double`.
+Value normalQuantile(Value p) {
+  Value s = sqrt(4 - log(4 * p * (1 - p))) - 2;
+  Value numerator = polynomial(s, {6.916213641888339e-06, 0.0003358403910403821, 0.002322248727539691, 0.0011743939251827901, 0.017363671995691925, 0.041707650591798484, 0.09300285255841438, 0.24516979691048638, 0.4192082307704937, 0.9733933442341645, 1.1208291279975677, 2.2591557357130867, 1.17076522463724, 2.5066282746261397});
+  Value denominator = polynomial(s, {2.445229214464519e-06, 0.00011385625695289625, 0.0006041156926164719, -0.0004305428444654872, 0.007624004633665119, -0.0015128118090765527, 0.05450299274787604, -0.041946415341756305, 0.33043982439697733, -0.3031211000527479, 1.0384713029695547, -0.580129803273889, 1.0});
+  return (p - 0.5) * numerator / denominator;
+}
+
+/// floor(bits * span / 2^64) for unsigned operands, from products of their halves.
+Value below(Value bits, Value span) {
+  const auto high = [](Value x) { return shiftRightLogical(x, 32); };
+  const auto low = [](Value x) { return x & 0xFFFFFFFF; };
+  Value first = high(bits) * low(span) + high(low(bits) * low(span));
+  Value second = low(bits) * high(span) + low(first);
+  return high(bits) * high(span) + high(first) + high(second);
+}
+
+/// `extents` if there are any, else the common shape of the parameters.
+Values sampleShape(const char *name, const Values &parameters, const Values &extents) {
+  std::vector<Values> shapes;
+  for (Value parameter : parameters)
+    shapes.push_back((extents.empty() ? parameter : broadcastTo(parameter, extents)).shape());
+  return extents.empty() ? broadcastShapes(name, shapes) : extents;
+}
+
+/// The array of `element(bits, parameters)`.
+Value sample(const Draw &draw, const char *name, const Values &parameters, const Values &extents,
+             FunctionRef<Value(Value, const Values &)> element) {
+  const Values shape = sampleShape(name, parameters, extents);
+  return tabulate(shape, [&](const Values &i) {
+    Value position = cast(0, DType::Int64);
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      position = position * shape[axis] + i[axis];
+    Values elements;
+    for (Value parameter : parameters)
+      elements.push_back(parameter.rank() == 0 ? parameter : parameter.at(broadcastIndices(parameter.shape(), i)));
+    return element(randomBits(draw.key, draw.number, position), elements);
+  });
+}
+
+Value holdsEverywhere(Value condition) { return all(condition, allAxes(condition.rank())); }
+
+void requireNotNegative(const std::string &parameter, Value x) {
+  Value least = reduce(Combiner::Min, wide(x), allAxes(x.rank()));
+  requireDeferrable(least >= 0, parameter + " is {}, but must be 0 or more", {least});
+}
+
+/// The standard normal's quantile `u` within [a, b], for a + b <= 0: probabilities left of 0 keep their relative accuracy.
+Value truncatedQuantile(Value u, Value a, Value b) {
+  Value left = ndtr(a), right = ndtr(b);
+  Value central = normalQuantile(minimum(left + u * (right - left), 1 - 0x1p-53));
+  // Beyond 35 the probabilities underflow. There, with y = -b, the hazard h = pdf(y) / cdf(-y) is nearly linear, so
+  // log(cdf(b) / cdf(b - d)) = h d + h' d^2 / 2, to 1 part in 10^9 for a typical d. It is solved for d.
+  Value y = maximum(-b, 35), excess = 1 / (y + 2 / (y + 3 / (y + 4 / y))), hazard = y + excess, slope = hazard * excess;
+  Value width = b - a, drop = -log1p((1 - u) * expm1(-width * (hazard + slope * width / 2)));
+  Value depth = 2 * (drop / hazard) / (1 + sqrt(1 + 2 * slope * (drop / hazard) / hazard));
+  return where(b < -35, b - depth, central);
+}
+
+} // namespace
+
+RandomState::RandomState(Value seed) : key(seed), draws(cast(0, DType::Int64)) {}
+
+Draw RandomState::next() {
+  const std::vector<void *> previous = std::exchange(lastCallStack, callStack());
+  checkDrawOrder(previous, lastCallStack);
+  const Draw draw{key.get(), draws.get()};
+  draws.set(draw.number + 1);
+  return draw;
+}
+
+Value Draw::uniform(DType type, const Values &shape) const {
+  return sample(*this, "random", {}, shape, [&](Value bits, const Values &) { return halfOpenUniform(type, bits); });
+}
+
+Value Draw::standardNormal(DType type, const Values &shape) const {
+  return sample(*this, "standard_normal", {}, shape, [&](Value bits, const Values &) { return cast(normalQuantile(openUniform(bits)), type); });
+}
+
+Value Draw::uniform(DType type, Value low, Value high, const Values &shape) const {
+  low = cast(low, type);
+  return sample(*this, "uniform", {low, cast(high, type) - low}, shape,
+                [&](Value bits, const Values &p) { return p[0] + p[1] * halfOpenUniform(type, bits); });
+}
+
+Value Draw::normal(DType type, Value mean, Value deviation, const Values &shape) const {
+  requireNotNegative("normal: a standard deviation", deviation);
+  return sample(*this, "normal", {mean, deviation}, shape,
+                [&](Value bits, const Values &p) { return cast(p[0] + p[1] * normalQuantile(openUniform(bits)), type); });
+}
+
+Value Draw::exponential(DType type, Value scale, const Values &shape) const {
+  requireNotNegative("exponential: a scale", scale);
+  return sample(*this, "exponential", {scale}, shape,
+                [&](Value bits, const Values &p) { return cast(p[0] * -log(openUniform(bits)), type); });
+}
+
+Value Draw::truncatedNormal(DType type, Value low, Value high, const Values &shape) const {
+  low = wide(low);
+  high = wide(high);
+  requireDeferrable(holdsEverywhere(low <= high && low < kInfinity && high > -kInfinity),
+                    "truncated_normal: an interval is empty or has NaN for a bound; pass the lower bound first");
+  return sample(*this, "truncated_normal", {low, high}, shape, [&](Value bits, const Values &p) {
+    Value mirror = p[0] > -p[1], a = where(mirror, -p[1], p[0]), b = where(mirror, -p[0], p[1]);
+    Value x = minimum(maximum(truncatedQuantile(openUniform(bits), a, b), a), b);
+    return cast(where(mirror, -x, x), type);
+  });
+}
+
+Value Draw::gamma(DType type, Value shapes, const Values &shape) const {
+  requireNotNegative("gamma: a shape", shapes);
+  const Values extents = sampleShape("gamma", {shapes}, shape);
+  Value flat = flatten(broadcastTo(wide(shapes), extents));
+  Value drawn = call("gamma", CallKind::Serial, {flat, key, number}, {{DType::Float64, flat.shape()}})[0];
+  return cast(reinterpretShape(drawn, extents), type);
+}
+
+Value Draw::integers(Value low, Value high, const Values &shape) const {
+  low = cast(low, DType::Int64);
+  high = cast(high, DType::Int64);
+  if (low.rank() + high.rank() == 0)
+    requireDeferrable(low < high, "integers: no integer is at least {} and below {}; raise the upper bound", {low, high});
+  else
+    requireDeferrable(holdsEverywhere(low < high), "integers: a lower bound is not below its upper bound");
+  return sample(*this, "integers", {low, high}, shape, [&](Value bits, const Values &p) { return p[0] + below(bits, p[1] - p[0]); });
+}
+
+Value Draw::choice(Value population, Value count) const {
+  require(count >= 0 && count <= population,
+          "choice: cannot pick {} distinct values out of {}; pick fewer, or use integers to allow repeats", {count, population});
+  Value partners = tabulate({count}, [&](const Values &i) { return i[0] + below(randomBits(key, number, i[0]), population - i[0]); });
+  return call("shuffle", CallKind::Serial, {partners, population}, {{DType::Int64, {count}}})[0];
+}
+
+/// Finds a uniform fraction of the total among the running sums. The fraction is above 0 and at most 1, and the first
+/// sum that reaches it is taken, so a weight of zero is never picked.
+Value Draw::categorical(Value weights, const Values &shape) const {
+  requireNotNegative("categorical: a weight", weights);
+  Value sums = cumulative(Combiner::Add, wide(weights), -1, false), categories = weights.extent(-1);
+  Value totals = tabulate({sums.shape().begin(), sums.shape().end() - 1}, [&](Values i) {
+    i.push_back(categories - 1);
+    return sums.atOrZero(i);
+  });
+  requireDeferrable(holdsEverywhere(totals > 0 && totals < kInfinity),
+                    "categorical: the weights must have a positive, finite sum; for logits, pass exp(x - max(x))");
+  Value marks = sample(*this, "categorical", {totals}, shape, [](Value bits, const Values &p) {
+    return maximum(p[0] * openUniform(bits), std::numeric_limits<double>::denorm_min());
+  });
+  return weights.rank() == 1 ? searchsorted(sums, marks, false) : count_nonzero(sums < expandDims(marks, -1), {-1});
+}
+
+/// Uses the symmetric square root of the covariance, which is unique even where its eigenvectors are not.
+Value Draw::multivariateNormal(Value mean, Value covariance, const Values &shape) const {
+  orderOf("multivariate_normal", covariance);
+  Values extents = shape;
+  extents.push_back(same("multivariate_normal", axisOf(mean, 0, "the mean"), axisOf(covariance, 0, "the covariance")));
+  const Values parts = eigh(wide(covariance), true);
+  Value least = reduce(Combiner::Min, parts[0], {0}), largest = maximum(reduce(Combiner::Max, parts[0], {0}), 0);
+  requireDeferrable(least >= (isSingle(covariance.dtype()) ? -1e-4 : -1e-8) * largest,
+                    "multivariate_normal: the covariance has the eigenvalue {}, but must be positive semidefinite", {least});
+  const DType type = floatingOf(promote(mean.dtype(), covariance.dtype()));
+  Value root = cast(matmul(parts[1] * sqrt(maximum(parts[0], 0)), transpose(parts[1])), type);
+  return mean + matmul(standardNormal(type, extents), root);
+}
+
+} // namespace sdlc::core

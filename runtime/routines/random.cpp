@@ -1,0 +1,132 @@
+// The distributions that need a loop per element or a sequence of steps. The others are maps over `sdl.random`.
+
+#include "runtime/routines/routine.h"
+
+#include <Random123/philox.h>
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace sdlc::rt {
+namespace {
+
+/// The numbers of one element of a draw. The first block is the one that `sdl.random` takes its bits from, and later
+/// ones count up in the draw number's top 16 bits.
+class Stream {
+public:
+  Stream(uint64_t key, uint64_t draw, uint64_t index)
+      : key{{low(key), low(key >> 32)}}, counter{{low(index), low(index >> 32), low(draw), low(draw >> 32)}} {}
+
+  /// Uniform on (0, 1).
+  double next() {
+    if (used == 4) {
+      block = r123::Philox4x32()(counter, key);
+      counter[3] += 1U << 16;
+      used = 0;
+    }
+    const uint64_t bits = block[used] | uint64_t{block[used + 1]} << 32;
+    used += 2;
+    return (static_cast<double>(static_cast<int64_t>(bits >> 12)) + 0.5) * 0x1p-52;
+  }
+
+private:
+  static uint32_t low(uint64_t word) { return static_cast<uint32_t>(word); }
+
+  r123::Philox4x32::key_type key;
+  r123::Philox4x32::ctr_type counter, block{};
+  int used = 4;
+};
+
+/// Marsaglia and Tsang's method, for a finite shape of at least 1: d (1 + c x)^3 for a normal x, with few rejections.
+double drawGamma(double shape, Stream &stream) {
+  const double d = shape - 1.0 / 3, c = 1 / std::sqrt(9 * d);
+  while (true) {
+    // The polar method. The two coordinates give independent normals, so the second serves a second attempt.
+    const double p = 2 * stream.next() - 1, q = 2 * stream.next() - 1, radius = p * p + q * q;
+    if (radius >= 1)
+      continue;
+    const double stretch = std::sqrt(-2 * std::log(radius) / radius);
+    for (const double x : {p * stretch, q * stretch}) {
+      const double root = 1 + c * x, v = root * root * root, u = stream.next();
+      if (root > 0 && (u < 1 - 0.0331 * (x * x) * (x * x) || std::log(u) < x * x / 2 + d * (1 - v + std::log(v))))
+        return d * v;
+    }
+  }
+}
+
+/// The integers 0, 1, 2, ... as an array in which only the places that were touched take memory.
+class SparseIota {
+public:
+  explicit SparseIota(int64_t touches)
+      : bits(static_cast<int>(std::bit_width(static_cast<uint64_t>(2 * touches)))), slots(int64_t{1} << bits) {
+    std::fill_n(slots.data(), int64_t{1} << bits, Slot{-1, 0});
+  }
+
+  int64_t get(int64_t place) const {
+    const Slot &slot = find(place);
+    return slot.place < 0 ? place : slot.value;
+  }
+  int64_t exchange(int64_t place, int64_t value) {
+    const Slot old = std::exchange(find(place), Slot{place, value});
+    return old.place < 0 ? place : old.value;
+  }
+
+private:
+  struct Slot {
+    int64_t place, value;
+  };
+
+  Slot &find(int64_t place) const {
+    auto at = static_cast<int64_t>(static_cast<uint64_t>(place) * 0x9E3779B97F4A7C15 >> (64 - bits));
+    while (slots[at].place >= 0 && slots[at].place != place)
+      at = (at + 1) & ((int64_t{1} << bits) - 1);
+    return slots[at];
+  }
+
+  int bits;
+  Scratch<Slot> slots;
+};
+
+} // namespace
+
+/// (shapes, key, draw) -> a gamma variate of scale 1 for each shape. One that is not finite and positive is passed on.
+SDLC_DEFINE_ROUTINE(gamma) {
+  const int64_t count = inputs[0].size(), key = integerOf(inputs[1]), draw = integerOf(inputs[2]);
+  forRanges(team, count, count * 32, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      Stream stream(key, draw, i);
+      double value = inputs[0].as<double>()[i];
+      if (value >= 1 && std::isfinite(value)) {
+        value = drawGamma(value, stream);
+      } else if (value > 0 && value < 1) {
+        const double shrink = std::pow(stream.next(), 1 / value);
+        value = drawGamma(value + 1, stream) * shrink;
+      }
+      outputs[0].as<double>()[i] = value;
+    }
+  });
+}
+
+/// (partners, n) -> the first steps of a Fisher-Yates shuffle of 0 to n - 1, in which i swaps with partners[i] >= i.
+SDLC_DEFINE_ROUTINE(shuffle) {
+  const auto *partners = inputs[0].as<int64_t>();
+  auto *picks = outputs[0].as<int64_t>();
+  const int64_t count = inputs[0].size(), population = integerOf(inputs[1]);
+  if (population / 8 > count) {
+    SparseIota items(count);
+    for (int64_t i = 0; i < count; ++i)
+      picks[i] = items.exchange(partners[i], items.get(i));
+    return;
+  }
+  const Scratch<int64_t> spare(count == population ? 0 : population);
+  int64_t *items = count == population ? picks : spare.data();
+  std::iota(items, items + population, int64_t{0});
+  for (int64_t i = 0; i < count; ++i) {
+    __builtin_prefetch(items + partners[std::min(i + 32, count - 1)], 1);
+    picks[i] = std::exchange(items[partners[i]], int64_t{items[i]});
+  }
+}
+
+} // namespace sdlc::rt
