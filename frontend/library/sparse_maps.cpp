@@ -14,9 +14,11 @@ struct Lines {
     // Lines that cross the stored rows are summed one term at a time, which single precision would not keep accurate.
     const bool widen = combiner == Combiner::Add && isSingle(type) && !areStoredRows();
     Value start = full(identityOf(combiner, widen ? dtypeOfKind(kindOf(type), true) : type), {A.extent(1 - axis)});
-    return cast(mapAlong(A, {}, start, [&](const Values &i) {
-                  return Store{combiner, term(A.entries.at({i[2]}), i[1 - axis], i[axis]), {i[1 - axis]}};
-                }), type);
+    return cast(mapAlong(A, {}, start,
+                         [&](const Values &i) {
+                           return Store{combiner, term(A.entries.at({i[2]}), i[1 - axis], i[axis]), {i[1 - axis]}};
+                         }),
+                type);
   }
   Value fold(Combiner combiner, DType type) const {
     return fold(combiner, type, [](Value entry, Value, Value) { return entry; });
@@ -37,7 +39,9 @@ struct Lines {
   Value length;
 };
 
-Value keeping(Value reduced, const Axes &axes, bool keepDims) { return keepDims ? expandDims(reduced, axes[0]) : reduced; }
+Value keeping(Value reduced, const Axes &axes, bool keepDims) {
+  return keepDims ? expandDims(reduced, axes[0]) : reduced;
+}
 
 /// How many elements each result covers, zeros included.
 Value countOf(const SparseValue &A, const Axes &axes) {
@@ -95,29 +99,34 @@ SparseValue combineWithDense(const char *name, const SparseValue &A, Value x, Bi
   if (x.rank() == 0)
     return withEntries(A, function(A.entries, x));
   if (x.rank() > 2)
-    fail(std::string(name) + ": a sparse matrix combines with a scalar, a vector or a matrix; index the other operand first");
+    fail(std::string(name) +
+         ": a sparse matrix combines with a scalar, a vector or a matrix; index the other operand first");
   for (int axis = -x.rank(); axis < 0; ++axis)
     if (!x.extent(axis).is(1))
       same(name, axisOf(A, axis, "the sparse operand"), axisOf(x, axis, "the dense operand"));
   const DType type = function(cast(1, A.entries.dtype()), cast(1, x.dtype())).dtype();
   return withEntries(A, mapAlong(A, {}, empty(type, A.entries.shape()), [&](const Values &i) {
                        Value entry = A.entries.at({i[2]});
-                       return Store{Combiner::Assign, function(entry, x.at(broadcastIndices(x.shape(), {i[0], i[1]}))), {i[2]}};
+                       return Store{
+                           Combiner::Assign, function(entry, x.at(broadcastIndices(x.shape(), {i[0], i[1]}))), {i[2]}};
                      }));
 }
 
 SparseValue combineWithScalar(const char *name, const SparseValue &A, Value scalar, BinaryFunction function) {
-  const std::string problem = name + std::string(": this would fill in the zeros of a sparse matrix; write to_dense(A) for a "
-                                                 "dense result, or work on A.data() and use with_data or filter");
+  const std::string problem =
+      name + std::string(": this would fill in the zeros of a sparse matrix; write to_dense(A) for a "
+                         "dense result, or work on A.data() and use with_data or filter");
   if (scalar.rank() > 0)
     fail(problem);
   requireDeferrable(function(cast(0, A.entries.dtype()), scalar) == 0, problem);
   return withEntries(A, function(A.entries, scalar));
 }
 
+namespace sparse {
+
 Value sum(const SparseValue &A, const Axes &axes, bool keepDims) {
   if (axes.size() == 2)
-    return sum(A.entries, {0});
+    return core::sum(A.entries, {0});
   return keeping(Lines(A, axes[0]).fold(Combiner::Add, summedOf(A.entries.dtype())), axes, keepDims);
 }
 
@@ -133,11 +142,12 @@ Value var(const SparseValue &A, const Axes &axes, bool keepDims) {
   const DType type = realOf(center.dtype());
   const auto squared = [](Value x) { return real(conj(x) * x); };
   if (axes.size() == 2) {
-    squares = sum(squared(A.entries - center), {0});
+    squares = core::sum(squared(A.entries - center), {0});
     zeros = count - A.entries.extent(0);
   } else {
     const Lines lines(A, axes[0]);
-    squares = lines.fold(Combiner::Add, type, [&](Value entry, Value line, Value) { return squared(entry - center.at({line})); });
+    squares = lines.fold(Combiner::Add, type,
+                         [&](Value entry, Value line, Value) { return squared(entry - center.at({line})); });
     zeros = lines.implicitZeros();
   }
   return keeping(cast((squares + zeros * squared(center)) / count, type), axes, keepDims);
@@ -162,13 +172,16 @@ Value count_nonzero(const SparseValue &A, const Axes &axes, bool keepDims) {
   return sum(withEntries(A, cast(A.entries, DType::Bool)), axes, keepDims);
 }
 
+} // namespace sparse
+
 Value diagonal(const SparseValue &A, Value offset) {
   const DType type = A.entries.dtype();
   const Lines lines(A, A.transposed ? 0 : 1);
   Value storedOffset = A.transposed ? -offset : offset;
-  Value perRow = lines.fold(type == DType::Bool ? Combiner::Max : Combiner::Add, type, [&](Value entry, Value row, Value column) {
-    return where(column - row == storedOffset, entry, cast(0, type));
-  });
+  Value perRow =
+      lines.fold(type == DType::Bool ? Combiner::Max : Combiner::Add, type, [&](Value entry, Value row, Value column) {
+        return where(column - row == storedOffset, entry, cast(0, type));
+      });
   Value top = maximum(-storedOffset, 0);
   Value length = maximum(minimum(A.rows - top, A.columns - maximum(storedOffset, 0)), 0);
   return tabulate({length}, [&](const Values &i) { return perRow.at({i[0] + top}); });

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "sdlc/axes.h"
 #include "sdlc/core/sparse.h"
 #include "sdlc/elementwise.h"
-#include "sdlc/axes.h"
 #include "sdlc/sparse_matrix.h"
 
 namespace sdlc {
@@ -66,9 +66,10 @@ SDLC_SPARSE_UNARY(asinh) SDLC_SPARSE_UNARY(atanh) SDLC_SPARSE_UNARY(erf)
 // clang-format on
 #undef SDLC_SPARSE_UNARY
 
-namespace core {
-/// The sparse result of an element-wise function of a `Sparse<T>` and `X`.
-template <Rule rule, class T, class X> using SparseResult = Sparse<TypeOf<applyRule(rule, (typeOf<Scalar<T>> | typeOf<X>).dtype)>>;
+                            namespace core {
+  /// The sparse result of an element-wise function of a `Sparse<T>` and `X`.
+  template <Rule rule, class T, class X>
+  using SparseResult = Sparse<TypeOf<applyRule(rule, (typeOf<Scalar<T>> | typeOf<X>).dtype)>>;
 } // namespace core
 
 #define SDLC_SPARSE_PAIR(spelling, name, rule, intersect)                                                              \
@@ -145,9 +146,11 @@ SDLC_SPARSE_UPDATE(/=, /)
 #undef SDLC_SPARSE_UPDATE
 
 #define SDLC_SPARSE_REDUCTION(name, Element)                                                                           \
-  template <class T> auto name(const Sparse<T> &A) { return Scalar<Element>(core::name(A.value(), {0, 1}, false)); }   \
+  template <class T> auto name(const Sparse<T> &A) {                                                                   \
+    return Scalar<Element>(core::sparse::name(A.value(), {0, 1}, false));                                              \
+  }                                                                                                                    \
   template <class T, std::same_as<KeepDims>... Keep> auto name(const Sparse<T> &A, int axis, Keep...) {                \
-    return Array<Element, 1 + sizeof...(Keep)>(core::name(A.value(), {axis}, sizeof...(Keep) > 0));                    \
+    return Array<Element, 1 + sizeof...(Keep)>(core::sparse::name(A.value(), {axis}, sizeof...(Keep) > 0));            \
   }
 SDLC_SPARSE_REDUCTION(sum, core::SummedOf<T>)
 SDLC_SPARSE_REDUCTION(mean, core::FloatingOf<T>)

@@ -23,13 +23,15 @@ SparseValue matmul(const SparseValue &A, const SparseValue &B);
 
 using BinaryFunction = Value (*)(Value, Value);
 /// Applies `function` on the union of two patterns or, with `intersect`, on their intersection.
-SparseValue combineSparse(const char *name, const SparseValue &A, const SparseValue &B, BinaryFunction function, bool intersect);
+SparseValue combineSparse(const char *name, const SparseValue &A, const SparseValue &B, BinaryFunction function,
+                          bool intersect);
 /// Applies `function` to each entry and the matching element of `x`, which is broadcast to the shape of A.
 SparseValue combineWithDense(const char *name, const SparseValue &A, Value x, BinaryFunction function);
 /// The same for a scalar, with a check that `function` keeps zeros.
 SparseValue combineWithScalar(const char *name, const SparseValue &A, Value scalar, BinaryFunction function);
 
-// Reductions along one axis or both, counting implicit zeros.
+/// Reductions along one axis or both, counting implicit zeros.
+namespace sparse {
 Value sum(const SparseValue &A, const Axes &axes, bool keepDims);
 Value mean(const SparseValue &A, const Axes &axes, bool keepDims);
 Value var(const SparseValue &A, const Axes &axes, bool keepDims);
@@ -39,6 +41,8 @@ Value min(const SparseValue &A, const Axes &axes, bool keepDims);
 Value argmax(const SparseValue &A, const Axes &axes, bool keepDims);
 Value argmin(const SparseValue &A, const Axes &axes, bool keepDims);
 Value count_nonzero(const SparseValue &A, const Axes &axes, bool keepDims);
+} // namespace sparse
+
 Value diagonal(const SparseValue &A, Value offset);
 
 /// The same pattern, in the same storage order, with other entries.
