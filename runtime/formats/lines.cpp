@@ -107,6 +107,11 @@ std::string_view Lines::ahead() {
   return std::string_view(current).substr(position);
 }
 
+void Lines::gather(int64_t count) {
+  for (std::string more; countIn(ahead(), '\n') < count && readChunk(more); current += more)
+    normalizeLineEnds(more);
+}
+
 void Lines::skip(size_t bytes) {
   linesRead += countIn(std::string_view(current).substr(position, bytes), '\n');
   position += bytes;

@@ -32,6 +32,8 @@ public:
 
   /// Some whole lines from the current position on; empty at the end.
   std::string_view ahead();
+  /// Makes `ahead()` hold at least `count` lines, or all that remain.
+  void gather(int64_t count);
   /// Passes over the start of `ahead()`.
   void skip(size_t bytes);
   /// Reads one line, which is followed in memory by its '\n'.

@@ -31,25 +31,27 @@ bool isAnyNumber(std::string_view cell) { return isNumber(cell) || isNumber(cell
 bool isText(std::string_view cell) { return !isMissing(cell) && !isAnyNumber(cell); }
 bool hasNumber(const Row &row) { return std::ranges::any_of(row.cells, isAnyNumber); }
 
-/// The first candidate that cuts most rows, and leaves a number in one. A comma comes late, as it may be a decimal
-/// mark.
+/// How many rows `delimiter` cuts so that a cell is a number.
+int64_t supportFor(char delimiter, std::string_view text) {
+  if (text.find(delimiter) == std::string_view::npos)
+    return 0;
+  return std::ranges::count_if(sampleRows(text, {delimiter}),
+                               [](const Row &row) { return row.cells.size() > 1 && hasNumber(row); });
+}
+
+/// The first candidate with over half the support of the best. A comma comes last, as it may be a decimal mark. Blanks
+/// also occur in text, so they separate cells only where nothing else does.
 char findDelimiter(std::string_view text, const Spec &spec) {
   const bool commasAreDecimal = spec.option("decimal") == "comma" && text.find('"') == std::string_view::npos;
-  for (const char candidate : {'\t', ';', '|', ',', ' '}) {
-    if (text.find(candidate) == std::string_view::npos || (candidate == ',' && commasAreDecimal))
-      continue;
-    const std::vector<Row> rows = sampleRows(text, {candidate});
-    // Rows before the first number may be titles.
-    const std::span body(std::ranges::find_if(rows, hasNumber), rows.end());
-    const auto cut = std::ranges::count_if(body, [&](const Row &row) {
-      // A tab before or after a row's only cell is padding.
-      const auto blanks = candidate == '\t' ? std::ranges::count_if(row.cells, &std::string_view::empty) : 0;
-      return std::ssize(row.cells) - blanks > 1;
-    });
-    if (!body.empty() && 2 * cut >= std::ssize(body))
-      return candidate;
-  }
-  return text.find('\t') != std::string_view::npos && text.find_first_of(",;") == std::string_view::npos ? '\t' : '\0';
+  const std::string_view candidates = commasAreDecimal ? "\t;|" : "\t;|,";
+  std::vector<int64_t> support;
+  for (const char candidate : candidates)
+    support.push_back(supportFor(candidate, text));
+  const int64_t best = std::ranges::max(support);
+  for (size_t k = 0; k < candidates.size(); ++k)
+    if (2 * support[k] > best)
+      return candidates[k];
+  return supportFor(' ', text) > std::ranges::count_if(sampleRows(text, {'\0'}), hasNumber) ? ' ' : '\0';
 }
 
 /// Whether the mark in a number such as 1,234 could also separate thousands.
@@ -68,6 +70,7 @@ public:
     std::optional<char> delimiter = spec.choiceOption(
         "delimiter", {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}});
     skipPreamble(delimiter);
+    lines.gather(8);
     text = lines.ahead();
     layout.dialect.delimiter = delimiter ? *delimiter : findDelimiter(text, spec);
     rows = sampleRows(text, layout.dialect);

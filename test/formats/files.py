@@ -1,0 +1,65 @@
+"""Drives sdlc-convert, which reads and writes files exactly as `sdlc run` does."""
+
+import subprocess
+
+import numpy as np
+import scipy.sparse
+
+
+def dense(array):
+    return array.toarray() if scipy.sparse.issparse(array) else np.asarray(array)
+
+
+def assert_same(actual, expected):
+    assert actual.shape == np.shape(expected)
+    if scipy.sparse.issparse(actual) and scipy.sparse.issparse(expected):
+        assert (actual != expected).nnz == 0
+    else:
+        np.testing.assert_array_equal(dense(actual), dense(expected))
+
+
+class Files:
+    """A kind is "DTYPE/RANK" or "DTYPE/sparse"."""
+
+    def __init__(self, tool, folder):
+        self.tool = tool
+        self.folder = folder
+
+    def put(self, name, contents):
+        path = self.folder / name
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return path
+
+    def command(self, spec, *outputs, threads=3, **keywords):
+        words = [self.tool, "--threads", str(threads), str(spec), *outputs]
+        return subprocess.run(
+            words, cwd=self.folder, capture_output=True, text=True, errors="replace", check=False, **keywords
+        )
+
+    def convert(self, spec, *outputs, **keywords):
+        process = self.command(spec, *outputs, **keywords)
+        assert process.returncode == 0, process.stderr
+
+    def read(self, spec, *kinds, **keywords):
+        kinds = kinds or ("float64/2",)
+        names = [f"read{k}.{'npz' if 'sparse' in kind else 'npy'}" for k, kind in enumerate(kinds)]
+        self.convert(spec, *(f"{kind}={name}" for kind, name in zip(kinds, names, strict=True)), **keywords)
+        arrays = [self._load(self.folder / name) for name in names]
+        assert [array.dtype.name for array in arrays] == [kind.split("/")[0] for kind in kinds]
+        return arrays if len(arrays) > 1 else arrays[0]
+
+    def error(self, spec, *kinds, **keywords):
+        """Expects exit status 1, and returns the message."""
+        outputs = [kind if "=" in kind else f"{kind}=-" for kind in kinds or ("float64/2",)]
+        process = self.command(spec, *outputs, **keywords)
+        assert process.returncode == 1, f"exit status {process.returncode}: {process.stdout}{process.stderr}"
+        return process.stderr
+
+    @staticmethod
+    def _load(path):
+        if path.suffix == ".npy":
+            return np.load(path)
+        matrix = scipy.sparse.load_npz(path)
+        matrix.check_format(full_check=True)
+        assert matrix.has_canonical_format
+        return matrix
