@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace sdlc::generator {
+
+inline std::string kernelName(uint64_t seed) { return "p" + std::to_string(seed); }
+
+/// The IR of a seed's program, traced through the front end. The low 16 bits of `omitted` leave out statements, and
+/// the others results.
+std::string traceProgram(uint64_t seed, uint32_t omitted);
+
+enum class Verdict { Agree, Differ, RefusedByBoth };
+
+/// Runs the program in `path` on the interpreter and as compiled into `library`, and prints any difference. It is
+/// RefusedByBoth if both targets fail one of its checks on some run, so that less was compared.
+Verdict compareTargets(const std::string &path, uint64_t seed, void *library);
+
+} // namespace sdlc::generator
