@@ -3,6 +3,7 @@
 #include "runtime/core/buffer.h"
 #include "runtime/core/team.h"
 #include "runtime/core/view.h"
+#include "runtime/routines/simd.h"
 
 #include <algorithm>
 
@@ -67,19 +68,6 @@ template <class Function> void forSegments(Team *team, int parts, const View &of
     return part == parts ? segments : std::lower_bound(first, first + segments, total / parts * part) - first;
   };
   forParts(team, parts, 0, [&](int part, int64_t, int64_t) { function(part, bound(part), bound(part + 1)); });
-}
-
-#if defined(__x86_64__)
-template <class Function> [[gnu::target("avx2"), gnu::flatten]] void withAvx2(Function &function) { function(); }
-#endif
-
-/// Runs `function`, compiled for AVX2 where the machine has it: the runtime itself is built for every x86-64.
-template <class Function> void withWideVectors(Function function) {
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2"))
-    return withAvx2(function);
-#endif
-  function();
 }
 
 } // namespace sdlc::rt

@@ -15,7 +15,7 @@ constexpr int64_t kScalarLength = 48;
 using Lanes32 = int32_t __attribute__((vector_size(32)));
 using Lanes64 = int64_t __attribute__((vector_size(32)));
 template <class Key> using Lanes = std::conditional_t<sizeof(Key) == 4, Lanes32, Lanes64>;
-template <class Key> constexpr int64_t kLanes = 32 / sizeof(Key);
+template <class Key> constexpr int64_t kRowLanes = 32 / sizeof(Key);
 
 /// Batcher's merge exchange (Knuth's Algorithm 5.2.2M). Its comparisons do not depend on the data, so each lane of
 /// the vectors sorts a row of its own.
@@ -36,12 +36,12 @@ template <class Key> void sortByNetwork(Key *keys, int64_t length) {
     alignas(32) Lanes<Key> items[kNetworkLength];
     for (int64_t i = 0; i < length; ++i) {
       Lanes<Key> item{};
-      for (int64_t lane = 0; lane < kLanes<Key>; ++lane)
+      for (int64_t lane = 0; lane < kRowLanes<Key>; ++lane)
         item[lane] = keys[lane * length + i];
       items[i] = item;
     }
     mergeExchange(items, length);
-    for (int64_t lane = 0; lane < kLanes<Key>; ++lane)
+    for (int64_t lane = 0; lane < kRowLanes<Key>; ++lane)
       for (int64_t i = 0; i < length; ++i)
         keys[lane * length + i] = items[i][lane];
   });
@@ -53,7 +53,7 @@ template <class Key> void sortKeyRows(Key *keys, int64_t rows, int64_t length) {
   if (length < 2)
     return;
   if (length <= kNetworkLength)
-    for (; rows >= kLanes<Key>; rows -= kLanes<Key>, keys += kLanes<Key> * length)
+    for (; rows >= kRowLanes<Key>; rows -= kRowLanes<Key>, keys += kRowLanes<Key> * length)
       sortByNetwork(keys, length);
   for (; rows > 0; --rows, keys += length)
     if (length <= kScalarLength)

@@ -1,0 +1,164 @@
+// The matrix product. A tile of C stays in registers, and gains one outer product per step: a few vectors from a row
+// of B, times single elements of A. A block of B stays in the second-level cache while all the rows of A pass by.
+
+#include "runtime/routines/multiply.h"
+
+#include "runtime/routines/routine.h"
+
+namespace sdlc::rt {
+namespace {
+
+/// The terms of each sum that are added in registers.
+constexpr int64_t kDepth = 256;
+/// The rows of A that are copied together when they are not contiguous. Every tile's height divides it.
+constexpr int64_t kPackedRows = 24;
+/// B is read where it lies if a block of it spans no more than this.
+constexpr int64_t kUnpackedBytes = 32 << 10;
+constexpr int64_t kMostBlockBytes = 512 << 10;
+
+/// Room for a block of B, then for some rows of A.
+template <class T> T *packingArea() {
+  thread_local const Memory memory(kMostBlockBytes + kPackedRows * kDepth * sizeof(T));
+  return memory.data<T>();
+}
+
+template <class T> struct Tile {
+  const T *a, *b; ///< The rows of B are contiguous, and can be read up to a whole number of vectors.
+  T *c;
+  int64_t aRowStride, aColumnStride, bRowStride, cRowStride, height, width, depth;
+  Update update;
+};
+
+template <int Height, int Vectors, int Lanes, class T> SDLC_INLINE void multiplyTile(const Tile<T> &tile) {
+  Simd<T, Lanes> sums[Height][Vectors] = {};
+  const T *rows[Height], *b = tile.b;
+  T *const c = tile.c;
+  const int64_t height = tile.height, cStride = tile.cRowStride, lastWidth = tile.width - (Vectors - 1) * Lanes;
+#pragma unroll
+  for (int i = 0; i < Height; ++i) {
+    const int64_t row = std::min<int64_t>(i, height - 1); // Rows past the end repeat the last, and are not stored.
+    rows[i] = tile.a + row * tile.aRowStride;
+    if (tile.depth >= 32)
+#pragma unroll
+      for (int v = 0; v < Vectors; ++v)
+        __builtin_prefetch(c + row * cStride + v * Lanes, 1);
+  }
+#pragma nounroll
+  for (int64_t left = tile.depth, p = 0; left > 0; --left, p += tile.aColumnStride, b += tile.bRowStride) {
+    Simd<T, Lanes> factors[Vectors];
+#pragma unroll
+    for (int v = 0; v < Vectors; ++v)
+      factors[v] = load<Lanes>(b + v * Lanes);
+#pragma unroll
+    for (int i = 0; i < Height; ++i)
+#pragma unroll
+      for (int v = 0; v < Vectors; ++v)
+        sums[i][v] += rows[i][p] * factors[v];
+  }
+  const bool assign = tile.update == Update::Assign;
+  const T sign = tile.update == Update::Add ? 1 : -1;
+#pragma unroll
+  for (int i = 0; i < Height; ++i)
+    if (i < height)
+#pragma unroll
+      for (int v = 0; v < Vectors; ++v) {
+        T *target = c + i * cStride + v * Lanes;
+        const int64_t count = v + 1 < Vectors ? Lanes : lastWidth;
+        storeFirst(target, assign ? sums[i][v] : loadFirst<Lanes>(target, count) + sign * sums[i][v], count);
+      }
+}
+
+/// Products whose tiles of C are at most `Vectors` wide. The rows of C are contiguous.
+template <class Isa, class T, int Vectors> struct Product {
+  static constexpr int kLanes = rt::kLanes<Isa, T>, kWidth = Vectors * kLanes;
+  static constexpr int kHeight = 9 * Vectors < Isa::kRegisters ? 8 : 6;
+  /// Machines with narrower vectors have smaller caches.
+  static constexpr int64_t kBlockBytes = Isa::kBytes == 64 ? kMostBlockBytes : kMostBlockBytes / 2;
+
+  static void runTile(const Tile<T> &tile) {
+    if constexpr (Vectors > 1)
+      if (tile.width <= kWidth - kLanes)
+        return Product<Isa, T, Vectors - 1>::runTile(tile);
+    if (tile.height > 4)
+      Isa::run([&] { multiplyTile<kHeight, Vectors, kLanes>(tile); });
+    else if (tile.height > 2)
+      Isa::run([&] { multiplyTile<4, Vectors, kLanes>(tile); });
+    else
+      Isa::run([&] { multiplyTile<2, Vectors, kLanes>(tile); });
+  }
+
+  /// Copies the columns of B from `first` on, as one contiguous panel per tile.
+  static void pack(const Strided<T> &b, int64_t first, T *packed) {
+    for (int64_t j = first; j < b.columns; j += kWidth) {
+      const Strided<T> source = b.columnRange(j, j + kWidth);
+      T *panel = packed + j * b.rows;
+      // Stale numbers in the spare lanes could be subnormal, and so slow.
+      if (source.columns % kLanes != 0)
+        std::fill_n(panel, b.rows * kWidth, T{0});
+      copy(source, {panel, b.rows, source.columns, kWidth, 1});
+    }
+  }
+
+  static void runBlock(Update update, const Strided<T> &a, const Strided<T> &b, const Strided<T> &c,
+                       int64_t firstDiagonal) {
+    const int64_t depth = b.rows, m = firstDiagonal > -c.rows ? std::min(c.rows, c.columns - firstDiagonal) : c.rows;
+    const bool bInPlace = b.columnStride == 1 &&
+                          (m <= 2 * kHeight || depth * std::abs(b.rowStride) * int64_t{sizeof(T)} <= kUnpackedBytes);
+    const int64_t firstPacked = !bInPlace ? 0 : b.columns % kLanes == 0 ? b.columns : b.columns / kWidth * kWidth;
+    const bool packsA = std::abs(a.columnStride) > 64 && b.columns > kWidth && depth > 32;
+    T *packed = firstPacked < b.columns || packsA ? packingArea<T>() : nullptr;
+    pack(b, firstPacked, packed);
+    for (int64_t top = 0; top < m; top += kPackedRows) {
+      Strided<T> rows = a.rowRange(top, std::min(m, top + kPackedRows));
+      if (packsA) {
+        const Strided<T> near{packed + kMostBlockBytes / sizeof(T), rows.rows, depth, 1, kPackedRows};
+        copy(rows, near);
+        rows = near;
+      }
+      for (int64_t i = 0; i < rows.rows; i += kHeight)
+        for (int64_t j = 0; j < c.columns; j += kWidth)
+          if (j + kWidth - (top + i) > firstDiagonal)
+            runTile({&rows(i, 0), j < firstPacked ? b.data + j : packed + j * depth, &c(top + i, j), rows.rowStride,
+                     rows.columnStride, j < firstPacked ? b.rowStride : kWidth, c.rowStride,
+                     std::min<int64_t>(kHeight, rows.rows - i), std::min<int64_t>(kWidth, c.columns - j), depth,
+                     update});
+    }
+  }
+
+  static void run(Update update, const Strided<T> &a, const Strided<T> &b, const Strided<T> &c, int64_t firstDiagonal) {
+    if constexpr (Vectors > 1)
+      if (c.columns <= kWidth - kLanes)
+        return Product<Isa, T, Vectors - 1>::run(update, a, b, c, firstDiagonal);
+    const int64_t k = a.columns, depth = k <= kDepth ? k : (k - 1) / ((k - 1) / kDepth + 1) + 1;
+    const int64_t width = kBlockBytes / (kWidth * sizeof(T)) / depth * kWidth;
+    for (int64_t p = 0; p < k; p += depth)
+      for (int64_t j = 0; j < c.columns; j += width)
+        runBlock(p > 0 && update == Update::Assign ? Update::Add : update, a.columnRange(p, p + depth),
+                 b.block(p, j, depth, width), c.columnRange(j, j + width), std::max(firstDiagonal, -c.rows) - j);
+  }
+};
+
+} // namespace
+
+template <class T>
+void multiply(Update update, const Strided<T> &a, const Strided<T> &b, const Strided<T> &c, int64_t firstDiagonal) {
+  if (c.rows == 0 || c.columns == 0 || a.columns == 0) {
+    if (update == Update::Assign)
+      c.forEach([&](int64_t i, int64_t j) { c(i, j) = 0; });
+  } else if (c.columnStride != 1 && c.rowStride == 1) {
+    multiply(update, b.transposed(), a.transposed(), c.transposed());
+  } else if (c.columnStride != 1 && c.columns > 1) {
+    const Scratch<T> elements(c.rows * c.columns);
+    const Strided<T> contiguous = rowMajor(elements.data(), c.rows, c.columns);
+    copy(c, contiguous);
+    multiply(update, a, b, contiguous, firstDiagonal);
+    copy(contiguous, c);
+  } else {
+    withBestIsa([&]<class Isa>(Isa) { Product<Isa, T, Isa::kRegisters / 8>::run(update, a, b, c, firstDiagonal); });
+  }
+}
+
+template void multiply(Update, const Strided<float> &, const Strided<float> &, const Strided<float> &, int64_t);
+template void multiply(Update, const Strided<double> &, const Strided<double> &, const Strided<double> &, int64_t);
+
+} // namespace sdlc::rt

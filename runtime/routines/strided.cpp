@@ -1,0 +1,78 @@
+#include "runtime/routines/strided.h"
+
+#include "runtime/routines/simd.h"
+
+namespace sdlc::rt {
+namespace {
+
+template <int Lanes, class T> SDLC_INLINE void copyRows(const Strided<T> from, const Strided<T> to) {
+  for (int64_t i = 0; i < to.rows; ++i)
+    for (int64_t j = 0; j < to.columns; j += Lanes) {
+      const int64_t count = std::min<int64_t>(Lanes, to.columns - j);
+      storeFirst(to.data + i * to.rowStride + j, loadFirst<Lanes>(from.data + i * from.rowStride + j, count), count);
+    }
+}
+
+/// At most `Lanes` x `Lanes` elements, from contiguous columns to contiguous rows.
+template <int Lanes, class T>
+SDLC_INLINE void turnTile(const T *from, int64_t fromStride, T *to, int64_t toStride, int64_t height, int64_t width) {
+  Simd<T, Lanes> tile[Lanes];
+#pragma unroll
+  for (int j = 0; j < Lanes; ++j)
+    tile[j] = loadFirst<Lanes>(from + std::min<int64_t>(j, width - 1) * fromStride, height);
+  transposeLanes(tile);
+#pragma unroll
+  for (int i = 0; i < Lanes; ++i)
+    if (i < height)
+      storeFirst(to + i * toStride, tile[i], width);
+}
+
+template <int Lanes, class T> SDLC_INLINE void turnColumnsToRows(const Strided<T> from, const Strided<T> to) {
+  constexpr int64_t kBand = 256; // The rows that are written stay in cache until their lines are full.
+  for (int64_t top = 0; top < to.rows; top += kBand)
+    for (int64_t j = 0; j < to.columns; j += Lanes)
+      for (int64_t i = top; i < std::min(to.rows, top + kBand); i += Lanes) {
+        const T *source = from.data + j * from.columnStride + i;
+        T *target = to.data + i * to.rowStride + j;
+        if (i + Lanes <= to.rows && j + Lanes <= to.columns)
+          turnTile<Lanes>(source, from.columnStride, target, to.rowStride, Lanes, Lanes);
+        else
+          turnTile<Lanes>(source, from.columnStride, target, to.rowStride, std::min<int64_t>(Lanes, to.rows - i),
+                          std::min<int64_t>(Lanes, to.columns - j));
+      }
+}
+
+} // namespace
+
+template <class T> void copy(const Strided<T> &from, const Strided<T> &to) {
+  if (to.columnStride != 1 && to.rowStride == 1)
+    return copy(from.transposed(), to.transposed());
+  if (to.columnStride == 1 && from.rowStride == -1)
+    return copy(from.upsideDown(), to.upsideDown());
+  if (to.columnStride != 1 || (from.columnStride != 1 && from.rowStride != 1))
+    return to.forEach([&](int64_t i, int64_t j) { to(i, j) = from(i, j); });
+  withBestIsa([&]<class Isa>(Isa) {
+    if (from.columnStride == 1)
+      Isa::run([&] { copyRows<kLanes<Isa, T>>(from, to); });
+    else
+      Isa::run([&] { turnColumnsToRows<std::min(8, kLanes<Isa, T>)>(from, to); });
+  });
+}
+
+template <class T> void mirrorUpperTriangle(const Strided<T> &a) {
+  constexpr int64_t kSide = 8;
+  for (int64_t top = 0; top < a.rows; top += kSide) {
+    const Strided<T> corner = a.block(top, top, kSide, kSide);
+    for (int64_t i = 1; i < corner.rows; ++i)
+      for (int64_t j = 0; j < i; ++j)
+        corner(i, j) = corner(j, i);
+    copy(a.block(0, top, top, kSide).transposed(), a.block(top, 0, kSide, top));
+  }
+}
+
+template void copy(const Strided<float> &, const Strided<float> &);
+template void copy(const Strided<double> &, const Strided<double> &);
+template void mirrorUpperTriangle(const Strided<float> &);
+template void mirrorUpperTriangle(const Strided<double> &);
+
+} // namespace sdlc::rt
