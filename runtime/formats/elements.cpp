@@ -35,13 +35,17 @@ float decode(Half half) {
 }
 
 template <class From> void convertFrom(const void *source, void *target, Dtype dtype, int64_t count, int64_t stride) {
-  withPartType(dtype, [&]<class To>(To) {
-    for (int64_t k = 0; k < count; ++k) {
-      const auto value = decode(static_cast<const From *>(source)[k]);
-      if (!canHold<To>(value))
-        failToHold(dtype, fmt::to_string(value));
-      static_cast<To *>(target)[k * stride] = static_cast<To>(value);
-    }
+  withPartType(dtype, [=]<class To>(To) {
+    const std::span numbers(static_cast<const From *>(source), count);
+    const auto fits = [](From number) { return canHold<To>(decode(number)); };
+    int refused = 0; // Looking at all of them lets both loops fill vectors.
+    for (const From number : numbers)
+      refused |= !fits(number);
+    if (refused != 0)
+      failToHold(dtype, fmt::to_string(decode(*std::ranges::find_if_not(numbers, fits))));
+    To *elements = static_cast<To *>(target);
+    for (int64_t k = 0; k < count; ++k)
+      elements[k * stride] = static_cast<To>(decode(numbers[k]));
   });
 }
 

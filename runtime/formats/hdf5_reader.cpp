@@ -12,6 +12,13 @@ namespace {
 
 using namespace hdf5;
 
+Handle openToRead(const std::string &path, bool unnamed) {
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  if (unnamed) // The default driver wants to know a file's real name.
+    check(H5Pset_fapl_stdio(access));
+  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+}
+
 Handle openObject(hid_t group, const std::string &path) { return Handle(H5Oopen(group, path.c_str(), H5P_DEFAULT)); }
 bool isGroup(hid_t object) { return H5Iget_type(object) == H5I_GROUP; }
 
@@ -97,8 +104,8 @@ LosslessForm losslessFormOf(hid_t stored) {
 
 class Hdf5Reader {
 public:
-  explicit Hdf5Reader(const Request &request)
-      : request(request), file(H5Fopen(request.spec.path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)) {}
+  Hdf5Reader(const std::string &path, const Request &request)
+      : request(request), file(openToRead(path, path != request.spec.path)) {}
 
   Array read(const std::string &selection, Dtype dtype) const {
     const std::string path = selection.empty() ? defaultPath() : selection;
@@ -237,10 +244,10 @@ private:
 
 } // namespace
 
-std::vector<Array> readHdf5(const Request &request) {
+std::vector<Array> readHdf5(const std::string &path, const Request &request) {
   request.allowOptions("an HDF5 file", {"genes"});
   initialize();
-  const Hdf5Reader reader(request);
+  const Hdf5Reader reader(path, request);
   std::vector<Array> arrays;
   for (const Wanted &wanted : request.wanted)
     arrays.push_back(reader.read(request.selection(arrays.size()), wanted.dtype));

@@ -15,6 +15,17 @@ void appendRange(Storage &target, const void *elements, int64_t elementBytes, in
                 (end - begin) * elementBytes);
 }
 
+/// `source` has `rows` x `columns` elements. A stride is the distance between rows.
+template <class T>
+void copyTransposed(const T *source, int64_t sourceStride, T *target, int64_t targetStride, int64_t rows,
+                    int64_t columns) {
+  constexpr int64_t kTile = 64;
+  for (int64_t first = 0; first < columns; first += kTile)
+    for (int64_t row = 0; row < rows; ++row)
+      for (int64_t column = first, end = std::min(columns, first + kTile); column < end; ++column)
+        target[column * targetStride + row] = source[row * sourceStride + column];
+}
+
 Array toDense(const Array &matrix) {
   const int64_t count = countOf(matrix.shape);
   Storage dense(count * bytesOf(matrix.dtype));
@@ -93,10 +104,9 @@ void ColumnMajorBuilder::flush() {
   for (size_t axis = axes - 1; axis > 0; --axis)
     strides[axis - 1] = strides[axis] * shape[axis];
   withType(dtype, [&]<class T>(T) {
-    for (int64_t from = 0, to = slicesDone; from < sliceSize; ++from) {
-      for (int64_t slice = 0; slice < slices; ++slice)
-        result.data<T>()[to + slice] = slab.data<T>()[slice * sliceSize + from];
-      for (size_t axis = 0; axis < axes; ++axis) {
+    for (int64_t from = 0, to = slicesDone; from < sliceSize; from += shape[0]) {
+      copyTransposed(slab.data<T>() + from, sliceSize, result.data<T>() + to, strides[0], slices, shape[0]);
+      for (size_t axis = 1; axis < axes; ++axis) {
         to += strides[axis];
         if (++index[axis] < shape[axis])
           break;

@@ -117,7 +117,7 @@ private:
   }
 
   void parseLabel(std::string_view text, void *element) const {
-    if (label.scan(text.data() + (text.starts_with("+1") ? 1 : 0), text.end(), element) != text.end())
+    if (!label.scanWhole(text, element))
       label.parse(text, element);
   }
 
@@ -162,6 +162,10 @@ bool looksLikeLibsvm(std::string_view text) {
       continue;
     const size_t start = sample.find_last_of(" \t", colon) + 1;
     const std::string_view index = sample.substr(start, colon - start);
+    const std::string_view pair = sample.substr(start, sample.find_first_of(" \t", colon) - start);
+    // A time of day has a second colon, or a table's delimiter after it.
+    if (pair.find_first_of(":,;|", index.size() + 1) != std::string_view::npos)
+      return false;
     return index == "qid" || (!index.empty() && std::ranges::all_of(index, isDigit));
   }
   return false;

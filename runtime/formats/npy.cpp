@@ -53,14 +53,19 @@ Encoding encodingOf(const NpyHeader &header, Dtype wanted) {
   return encoding;
 }
 
-Array mapFile(Source::PlainFile file, const NpyHeader &header, Dtype dtype) {
-  // A file that fits in memory is brought in now, so that the kernel does not stop at each page.
-  const int flags = MAP_PRIVATE | (file.bytes < physicalMemory() / 2 ? MAP_POPULATE : 0);
-  void *base = mmap(nullptr, file.bytes, PROT_READ, flags, file.descriptor, 0);
+Array mapFile(Source::PlainFile file, const NpyHeader &header, Dtype dtype, Progress &progress) {
+  void *base = mmap(nullptr, file.bytes, PROT_READ, MAP_PRIVATE, file.descriptor, 0);
   if (base == MAP_FAILED)
     rt::fail("cannot map its {} bytes into memory: {}", file.bytes, std::strerror(errno));
   Array array{dtype, header.shape, static_cast<char *>(base) + header.bytes};
   array.owners.emplace_back(base, [bytes = file.bytes](void *mapping) { munmap(mapping, bytes); });
+  madvise(base, file.bytes, MADV_HUGEPAGE); // The system then reads ahead in large pieces.
+  // A file that fits in memory is brought in now, so that the kernel does not stop at each page.
+  constexpr int64_t kStep = int64_t{64} << 20;
+  for (int64_t done = 0; file.bytes < physicalMemory() / 2 && done < file.bytes; done += kStep) {
+    progress.show(static_cast<double>(done) / static_cast<double>(file.bytes));
+    madvise(static_cast<char *>(base) + done, std::min(kStep, file.bytes - done), MADV_POPULATE_READ);
+  }
   return array;
 }
 
@@ -138,8 +143,11 @@ Array readNpy(Source &source, Dtype dtype, Progress &progress) {
     if (countOf(header.shape) > (file.bytes - header.bytes) / encoding.bytes)
       failCutShort(header);
     if (needsNoConversion(encoding, dtype) && !header.fortranOrder && header.bytes % encoding.bytes == 0)
-      return mapFile(file, header, dtype);
+      return mapFile(file, header, dtype, progress);
   }
+  if (const int64_t bytes = countOf(header.shape) * bytesOf(dtype); bytes > physicalMemory())
+    rt::fail("out of memory: loading it needs {} MiB; to stream it, save it uncompressed, in C order and as {}",
+             bytes >> 20, nameOf(dtype));
   return denseArray(dtype, header.shape, readNpyElements(source, header, dtype, &progress));
 }
 

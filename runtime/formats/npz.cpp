@@ -12,7 +12,8 @@ namespace {
 
 class NpzReader {
 public:
-  NpzReader(const std::vector<std::string> &files, const Request &request) : request(request) {
+  NpzReader(const std::string &path, const std::vector<std::string> &files, const Request &request)
+      : path(path), request(request) {
     for (const std::string &file : files)
       if (file.ends_with(".npy"))
         names.push_back(file.substr(0, file.size() - 4));
@@ -39,7 +40,7 @@ private:
     if (!has(name))
       rt::fail("it has no member {}; it holds {}", quote(name), listNames(names));
     try {
-      const ZipMember file = openZipMember(request.spec.path, name + ".npy");
+      const ZipMember file = openZipMember(path, name + ".npy");
       const NpyHeader header = readNpyHeader(*file.source);
       if (countOf(header.shape) > file.bytes)
         rt::fail("it is cut short: its header gives {} elements in {} bytes", countOf(header.shape), file.bytes);
@@ -51,7 +52,7 @@ private:
 
   /// The letters of a string in bytes or in UTF-32.
   std::string formatName() const {
-    const ZipMember file = openZipMember(request.spec.path, "format.npy");
+    const ZipMember file = openZipMember(path, "format.npy");
     readNpyHeader(*file.source);
     std::string name(file.source->peek(64));
     std::erase(name, '\0');
@@ -152,6 +153,7 @@ private:
     return triplets;
   }
 
+  const std::string &path;
   const Request &request;
   std::vector<std::string> names;
 };
@@ -164,9 +166,9 @@ void writeMember(Sink &sink, const std::string &name, const std::string &header,
 
 } // namespace
 
-std::vector<Array> readNpz(const std::vector<std::string> &files, const Request &request) {
+std::vector<Array> readNpz(const std::string &path, const std::vector<std::string> &files, const Request &request) {
   request.allowOptions("an .npz file", {});
-  const NpzReader reader(files, request);
+  const NpzReader reader(path, files, request);
   std::vector<Array> arrays;
   for (const Wanted &wanted : request.wanted)
     arrays.push_back(reader.read(request.selection(arrays.size()), wanted.dtype));

@@ -7,8 +7,8 @@
 
 namespace sdlc::formats {
 
-/// `files` are the archive's members.
-std::vector<Array> readNpz(const std::vector<std::string> &files, const Request &request);
+/// `files` are the members of the archive at `path`.
+std::vector<Array> readNpz(const std::string &path, const std::vector<std::string> &files, const Request &request);
 
 /// A dense array becomes the member `name`. A sparse one takes the whole archive.
 void writeNpzMember(Sink &sink, const std::string &name, const Array &array);

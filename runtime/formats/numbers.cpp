@@ -7,28 +7,53 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace sdlc::formats {
 namespace {
 
-template <class T> const char *scanAs(const char *p, const char *end, char decimalMark, void *element) {
+char toLower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+/// The three spellings of Python, R and JSON.
+const char *scanTruth(std::string_view text, bool &value) {
+  static constexpr std::array<std::string_view, 3> kTrue{"True", "TRUE", "true"}, kFalse{"False", "FALSE", "false"};
+  value = text.starts_with('T') || text.starts_with('t');
+  for (const std::string_view word : value ? kTrue : kFalse)
+    if (text.starts_with(word))
+      return text.data() + word.size();
+  return nullptr;
+}
+
+template <class T> const char *scanPlain(const char *p, const char *end, char decimalMark, T &element) {
   if constexpr (std::is_integral_v<T>) {
     int64_t value = 0;
     const auto [stop, error] = std::from_chars(p, end, value);
     if (error != std::errc{} || !canHold<T>(value))
       return nullptr;
-    *static_cast<T *>(element) = static_cast<T>(value);
-    return stop;
+    element = static_cast<T>(value);
+    return end - stop >= 2 && stop[0] == decimalMark && stop[1] == '0' ? stop + 2 : stop;
   } else {
     decltype(std::real(T{})) value = 0;
     const fast_float::parse_options options(fast_float::chars_format::general, decimalMark);
     const auto [stop, error] = fast_float::from_chars_advanced(p, end, value, options);
-    if (error != std::errc{} || !std::isfinite(value))
+    // An infinity that ends in a digit has overflowed.
+    if (error != std::errc{} || (std::isinf(value) && stop[-1] <= '9'))
       return nullptr;
-    *static_cast<T *>(element) = value;
+    element = value;
     return stop;
   }
+}
+
+template <class T>
+[[gnu::flatten]] const char *scanAs(const char *p, const char *end, char decimalMark, void *element) {
+  p += end - p >= 2 && *p == '+' && isDigit(p[1]) ? 1 : 0;
+  if (const char *stop = scanPlain(p, end, decimalMark, *static_cast<T *>(element)))
+    return stop;
+  bool truth = false;
+  const char *stop = scanTruth({p, end}, truth);
+  *static_cast<T *>(element) = truth;
+  return stop;
 }
 
 /// A number's parts in the spelling of `from_chars`.
@@ -90,7 +115,8 @@ template <class T> bool storeReal(const std::string &text, T &element) {
 } // namespace
 
 std::string_view trim(std::string_view text) {
-  for (size_t before = 0; before != text.size();) {
+  const auto isVisible = [](char c) { return c > ' ' && c < '\x7F'; };
+  for (size_t before = 0; before != text.size() && !text.empty() && !(isVisible(text[0]) && isVisible(text.back()));) {
     before = text.size();
     for (const std::string_view space : {" ", "\t", "\u00A0"}) {
       if (text.starts_with(space))
@@ -104,9 +130,13 @@ std::string_view trim(std::string_view text) {
 
 std::string lowerCase(std::string_view text) {
   std::string lower(text);
-  for (char &c : lower)
-    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  std::ranges::transform(lower, lower.begin(), toLower);
   return lower;
+}
+
+bool isOneOfIgnoringCase(std::string_view word, std::span<const std::string_view> choices) {
+  return std::ranges::any_of(choices,
+                             [&](std::string_view choice) { return std::ranges::equal(word, choice, {}, toLower); });
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

@@ -33,6 +33,8 @@ inline const char *scanDigits(const char *p, int64_t &value) {
 /// Without spaces at either end, no-break ones included.
 std::string_view trim(std::string_view text);
 std::string lowerCase(std::string_view text);
+/// The `choices` are in lower case.
+bool isOneOfIgnoringCase(std::string_view word, std::span<const std::string_view> choices);
 std::vector<std::string> split(std::string_view text, char separator);
 /// In quotes, shortened and without control characters, for a message.
 std::string quote(std::string_view text);
@@ -50,6 +52,9 @@ public:
   /// The quick way: stores the plainly spelled number that starts at `p` and returns its end, or returns null.
   const char *scan(const char *p, const char *end, void *element) const {
     return scanner(p, end, decimalMark, element);
+  }
+  bool scanWhole(std::string_view word, void *element) const {
+    return !word.empty() && scan(word.data(), word.end(), element) == word.end();
   }
   /// Stores a whole word in any spelling (+1, 1.5D+02, true, 1+2j), or fails with the reason.
   void parse(std::string_view word, void *element) const;

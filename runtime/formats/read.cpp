@@ -23,15 +23,20 @@ bool isOneOf(std::string_view word, std::initializer_list<std::string_view> word
 std::vector<Array> readText(std::unique_ptr<Source> source, const std::string &extension, const Request &request) {
   source = decodeText(std::move(source));
   const std::string_view start = source->peek(1 << 16);
-  if (start.find('\0') != std::string_view::npos)
-    rt::fail("it is neither text nor in a known format; those are Matrix Market, .npy, .npz, LIBSVM, CSV and HDF5");
+  if (const size_t zero = start.find('\0'); zero != std::string_view::npos) {
+    if (start.size() > 262 && start.substr(257, 5) == "ustar")
+      rt::fail("it is a tar archive; unpack it, and name the file or 10x folder in it");
+    rt::fail("it is not text (byte {} is zero), nor .npy, .npz or HDF5; convert it to one of those, Matrix Market, "
+             "LIBSVM or CSV",
+             zero);
+  }
   if (startsWithMatrixMarketBanner(start) || isOneOf(extension, {".mtx", ".mm"})) {
     request.allowOptions("a Matrix Market file", {});
     request.requireWholeFile("a Matrix Market file");
     return {readMatrixMarket(*source, request.wanted[0].dtype, request)};
   }
   if (isOneOf(extension, {".libsvm", ".svm", ".svmlight"}) ||
-      (!isOneOf(extension, {".csv", ".tsv"}) && looksLikeLibsvm(start)))
+      (!isOneOf(extension, {".csv", ".tsv"}) && !request.spec.option("delimiter") && looksLikeLibsvm(start)))
     return readLibsvm(*source, request);
   return readTable(*source, request);
 }
@@ -61,17 +66,17 @@ std::vector<Array> readAsStored(const Request &request) {
   const bool hdf5 = start == kHdf5Magic || isOneOf(extension, {".h5", ".hdf5", ".h5ad", ".mat"});
   if (!zip && !hdf5)
     return readStream(std::move(source), extension, request);
-  if (source->plainFile().descriptor < 0)
-    rt::fail("{} file cannot be read compressed or from a pipe; unpack it first", zip ? "a zip or .npz" : "an HDF5");
+  const SeekableFile file(*source, path, request.progress);
   if (!zip)
-    return readHdf5(request);
+    return readHdf5(file.path, request);
 
-  const std::vector<std::string> files = listZip(path);
-  if (extension == ".npz" || std::ranges::any_of(files, [](const std::string &file) { return file.ends_with(".npy"); }))
-    return readNpz(files, request);
-  if (files.size() != 1)
-    rt::fail("it is a zip archive of {}; unpack it, or export a spreadsheet as CSV", listNames(files));
-  return readStream(openZipMember(path, files[0]).source, formatExtension(files[0]), request);
+  const std::vector<std::string> members = listZip(file.path);
+  if (extension == ".npz" ||
+      std::ranges::any_of(members, [](const std::string &name) { return name.ends_with(".npy"); }))
+    return readNpz(file.path, members, request);
+  if (members.size() != 1)
+    rt::fail("it is a zip archive of {}; unpack it, or export a spreadsheet as CSV", listNames(members));
+  return readStream(openZipMember(file.path, members[0]).source, formatExtension(members[0]), request);
 }
 
 } // namespace

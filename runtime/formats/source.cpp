@@ -268,6 +268,29 @@ std::unique_ptr<Source> decodeText(std::unique_ptr<Source> source) {
   return source;
 }
 
+SeekableFile::SeekableFile(Source &source, const std::string &origin, Progress &progress) : path(origin) {
+  if (source.plainFile().descriptor >= 0)
+    return;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path();
+  const auto require = [&](bool done) {
+    if (!done)
+      rt::fail("cannot unpack it in {}: {}; set TMPDIR to another folder", folder.string(), std::strerror(errno));
+  };
+  std::string name = folder / "sdlc-XXXXXX";
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  require(descriptor >= 0);
+  unlink(name.c_str());
+  copy.reset(fdopen(descriptor, "w"));
+  require(copy != nullptr);
+  std::vector<char> block(4 * kBlockBytes);
+  while (const size_t bytes = source.read(block.data(), std::ssize(block))) {
+    require(std::fwrite(block.data(), 1, bytes, copy.get()) == bytes);
+    progress.show(source.fractionRead());
+  }
+  require(std::fflush(copy.get()) == 0);
+  path = fmt::format("/proc/self/fd/{}", descriptor);
+}
+
 std::vector<std::string> listZip(const std::string &path) {
   std::vector<std::string> names;
   ZipSource zip(path);

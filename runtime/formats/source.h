@@ -2,8 +2,11 @@
 
 // Streams of bytes: files, what they decompress to, and members of zip archives.
 
+#include "runtime/formats/request.h"
+
 #include <clocale>
 #include <cstdint>
+#include <cstdio>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -44,6 +47,17 @@ private:
 std::unique_ptr<Source> openFile(const std::string &path);
 /// Text as UTF-8 without a byte-order mark.
 std::unique_ptr<Source> decodeText(std::unique_ptr<Source> source);
+
+/// A path from which the contents of `source` can be read in any order. Unless they are a plain file's, they are copied
+/// to a temporary file that has no name, so that it cannot be left behind.
+class SeekableFile {
+public:
+  SeekableFile(Source &source, const std::string &origin, Progress &progress);
+  std::string path;
+
+private:
+  std::unique_ptr<FILE, int (*)(FILE *)> copy{nullptr, std::fclose};
+};
 
 /// libarchive converts members' names to the thread's locale, and refuses those that it cannot. This sets one that can.
 class Utf8Names {

@@ -6,6 +6,9 @@
 #include "runtime/formats/table_layout.h"
 
 #include <algorithm>
+#include <array>
+#include <complex>
+#include <utility>
 
 namespace sdlc::formats {
 namespace {
@@ -13,6 +16,7 @@ namespace {
 struct Matrix {
   NumberParser number;
   int64_t columns;
+  std::optional<std::complex<double>> missing; ///< The bytes of a missing value, if plainly spelled and of the type.
   Storage values;
 };
 
@@ -22,12 +26,39 @@ struct Use {
   int64_t byteInRow;
 };
 
+/// The rows that a spreadsheet's user may have added below the data.
+struct Totals {
+  int64_t count = 0;
+  std::optional<bool> last; ///< Whether the last row is one; empty before any row.
+};
+
+bool labelsTotal(std::string_view cell) {
+  constexpr std::array<std::string_view, 6> kLabels{"total", "totals", "total:", "grand total", "subtotal", "sum"};
+  return isOneOfIgnoringCase(cell, kLabels);
+}
+
+/// Either mark, an apostrophe, or a byte of a plain, no-break or narrow space.
+bool separatesDigits(char c) { return std::string_view(",.' \u00A0\u202F").find(c) != std::string_view::npos; }
+
 struct Table {
   TableLayout layout;
   std::optional<std::string> missing; ///< The number that stands for a missing value.
+  bool skipsTotals;
   std::vector<std::vector<Use>> uses; ///< By column.
   std::vector<Matrix> matrices;
+  Totals totals;
 };
+
+std::optional<std::complex<double>> missingElement(const std::optional<std::string> &number, Dtype dtype) {
+  std::complex<double> element;
+  return number && NumberParser(dtype).scanWhole(*number, &element) ? std::optional(element) : std::nullopt;
+}
+
+bool fillMissing(const Matrix &matrix, char *element) {
+  if (matrix.missing)
+    std::memcpy(element, &*matrix.missing, matrix.number.elementBytes());
+  return matrix.missing.has_value();
+}
 
 class RowParser : public LineParser {
 public:
@@ -36,9 +67,17 @@ public:
 
   const char *parseLine(const char *p, const char *end) override {
     const char *start = dialect.skipPadding(p);
-    if (!isDigit(*start) && *start != '-')
-      if (const char *next = dialect.cutRow(p, end, cells); holdsNoData(start))
-        return next;
+    bool isTotal = false;
+    if (!isDigit(*start) && *start != '-') {
+      if (*start == '\n' || (*start == '#' && endsWord(start[1])))
+        return nextLine(start, end);
+      const std::string_view label = dialect.cellAt(start, end).text;
+      isTotal = labelsTotal(label);
+      if ((label.empty() && !table.missing) || *start == '#' || isTotal)
+        if (const char *next = dialect.cutRow(p, end, cells); isTotal ? table.skipsTotals : holdsNoData())
+          return next;
+    }
+    totals = {totals.count + (isTotal ? 1 : 0), isTotal};
     for (size_t k = 0; k < own.size(); ++k)
       rows[k] = own[k].extend(table.matrices[k].columns * table.matrices[k].number.elementBytes());
     const size_t width = table.uses.size();
@@ -57,21 +96,30 @@ public:
   void commit(double fractionRead) override {
     for (size_t k = 0; k < own.size(); ++k)
       table.matrices[k].values.drain(own[k], fractionRead);
+    if (const Totals seen = std::exchange(totals, {}); seen.last)
+      table.totals = {table.totals.count + seen.count, seen.last};
   }
 
 private:
-  /// Of the row in `cells`: a comment, a blank line, or the empty cells that spreadsheets leave.
-  bool holdsNoData(const char *start) const {
-    if (*start == '#')
-      return cells.size() != table.uses.size() || endsWord(start[1]);
-    return *start == '\n' || (!table.missing && std::ranges::all_of(cells, &std::string_view::empty));
+  /// Of the row in `cells`: a comment, or the empty cells that spreadsheets leave. A row that fits the table is not a
+  /// comment, and a single "" is how pandas writes a missing value.
+  bool holdsNoData() const {
+    if (mayBeComment(cells[0]))
+      return cells.size() != table.uses.size() || cells.size() == 1;
+    return !table.missing && cells.size() > 1 && std::ranges::all_of(cells, &std::string_view::empty);
   }
 
   const char *parseCell(size_t column, const char *p, const char *end) {
     const std::vector<Use> &uses = table.uses[column];
     if (uses.size() == 1 && dialect.decimalMark != dialect.delimiter) {
       const Use use = uses[0];
-      if (const char *stop = table.matrices[use.matrix].number.scan(p, end, rows[use.matrix] + use.byteInRow)) {
+      const Matrix &matrix = table.matrices[use.matrix];
+      char *element = rows[use.matrix] + use.byteInRow;
+      if ((*p == dialect.delimiter || *p == '\n') && *p != '\0' && fillMissing(matrix, element))
+        return p;
+      const int quotes = *p == '"' ? 1 : 0;
+      const char *stop = matrix.number.scan(p + quotes, end, element);
+      if (stop != nullptr && (quotes == 0 || *stop++ == '"')) {
         stop = dialect.delimiter == ' ' ? stop : dialect.skipPadding(stop);
         if (*stop == '\n' || (*stop == dialect.delimiter && *stop != '\0'))
           return stop;
@@ -84,17 +132,20 @@ private:
       rt::fail("{} has the value {}, but is empty in the first rows; add :missing=nan to the file's name to read it",
                table.layout.describe(column), quote(cell.text));
     for (const Use use : uses)
-      store(cell.text, column, table.matrices[use.matrix].number, rows[use.matrix] + use.byteInRow);
+      store(cell.text, column, table.matrices[use.matrix], rows[use.matrix] + use.byteInRow);
     return cell.end;
   }
 
-  void store(std::string_view text, size_t column, const NumberParser &number, char *element) const {
-    if (number.scan(text.data(), text.end(), element) == text.end())
+  void store(std::string_view text, size_t column, const Matrix &matrix, char *element) const {
+    const NumberParser &number = matrix.number;
+    if (number.scanWhole(text, element))
       return;
     const bool missing = isMissing(text);
     if (missing && !table.missing)
       rt::fail("{} has no value ({}); add :missing=nan, or another number, to the file's name",
                table.layout.describe(column), quote(text));
+    if (missing && fillMissing(matrix, element))
+      return;
     try {
       if (missing)
         return NumberParser(number.dtype()).parse(*table.missing, element);
@@ -111,6 +162,11 @@ private:
       return fmt::format(" with '{}' as the decimal mark; use one mark and no thousands separators, and name the mark "
                          "with :decimal=comma or :decimal=point",
                          dialect.decimalMark);
+    if (std::string digits(text);
+        std::erase_if(digits, separatesDigits) > 0 && isDigit(text.back()) && isNumber(digits))
+      return "; if it has thousands separators, save the numbers without them";
+    if (table.uses.size() == 1)
+      return "; correct it";
     const std::string &name = table.layout.columns[column].name;
     return fmt::format("; correct it, or leave the column out, as in FILE:-{}",
                        name.empty() || quote(name).size() != name.size() + 2 ? std::to_string(column) : name);
@@ -121,14 +177,16 @@ private:
   std::vector<Storage> own;
   std::vector<char *> rows; ///< Each matrix's current one.
   std::vector<std::string_view> cells;
+  Totals totals;
 };
 
 } // namespace
 
 std::vector<Array> readTable(Source &source, const Request &request) {
-  request.allowOptions("a table", {"header", "skip", "delimiter", "decimal", "missing"});
+  request.allowOptions("a table", {"header", "skip", "delimiter", "decimal", "missing", "totals"});
+  const std::optional<char> skipsTotals = request.spec.choiceOption("totals", {{"keep", 0}, {"skip", 1}});
   Lines lines(source, true);
-  Table table{readTableLayout(lines, request.spec), request.spec.option("missing")};
+  Table table{readTableLayout(lines, request.spec), request.spec.option("missing"), skipsTotals == 1};
   if (table.missing && !isNumber(*table.missing))
     rt::fail("the option missing takes a number or nan, not {}", quote(*table.missing));
   table.uses.resize(table.layout.columns.size());
@@ -137,12 +195,15 @@ std::vector<Array> readTable(Source &source, const Request &request) {
     int64_t columns = 0;
     for (const size_t column : table.layout.select(request.selection(matrix)))
       table.uses[column].push_back({matrix, columns++ * bytesOf(wanted.dtype)});
-    table.matrices.push_back({NumberParser(wanted.dtype, table.layout.dialect.decimalMark), columns});
+    table.matrices.push_back({NumberParser(wanted.dtype, table.layout.dialect.decimalMark), columns,
+                              missingElement(table.missing, wanted.dtype)});
   }
   lines.parseRest(request, [&] { return std::make_unique<RowParser>(table); });
+  if (!skipsTotals && table.totals.last == true && table.totals.count == 1)
+    rt::fail("its last row is labelled as a total; add :totals=skip or :totals=keep to the file's name");
 
   std::vector<Array> arrays;
-  for (auto &[number, columns, values] : table.matrices) {
+  for (auto &[number, columns, missing, values] : table.matrices) {
     const int64_t rows = values.size() / number.elementBytes() / columns;
     arrays.push_back(denseArray(number.dtype(), {rows, columns}, std::move(values)));
   }

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kSampleRows = 64;
 
 struct Row {
-  const char *start;
+  const char *start, *end;
   std::vector<std::string_view> cells;
 };
 
@@ -20,8 +20,9 @@ std::vector<Row> sampleRows(std::string_view text, const Dialect &dialect) {
   std::vector<Row> rows;
   for (const char *p = text.data(); p != text.end() && rows.size() < kSampleRows;) {
     Row row{p};
-    p = dialect.cutRow(p, text.end(), row.cells);
-    if (!row.cells[0].starts_with("# ") && !std::ranges::all_of(row.cells, &std::string_view::empty))
+    p = row.end = dialect.cutRow(p, text.end(), row.cells);
+    const bool comment = mayBeComment(row.cells[0]) && (row.cells.size() == 1 || row.cells[0].starts_with("# "));
+    if (!comment && !std::ranges::all_of(row.cells, &std::string_view::empty))
       rows.push_back(std::move(row));
   }
   return rows;
@@ -30,6 +31,15 @@ std::vector<Row> sampleRows(std::string_view text, const Dialect &dialect) {
 bool isAnyNumber(std::string_view cell) { return isNumber(cell) || isNumber(cell, ','); }
 bool isText(std::string_view cell) { return !isMissing(cell) && !isAnyNumber(cell); }
 bool hasNumber(const Row &row) { return std::ranges::any_of(row.cells, isAnyNumber); }
+
+/// Whether the row is a label, then numbers that could be a header's years.
+bool listsYears(const Row &row) {
+  const auto isYear = [](std::string_view cell) {
+    return cell.size() == 4 && (cell.starts_with("19") || cell.starts_with("20")) && std::ranges::all_of(cell, isDigit);
+  };
+  return !isAnyNumber(row.cells[0]) && std::ranges::count_if(row.cells, isYear) >= 2 &&
+         std::ranges::all_of(row.cells, [&](std::string_view cell) { return isYear(cell) || !isAnyNumber(cell); });
+}
 
 /// How many rows `delimiter` cuts so that a cell is a number.
 int64_t supportFor(char delimiter, std::string_view text) {
@@ -62,6 +72,13 @@ bool mayGroupThousands(std::string_view cell, char mark) {
          std::ranges::count_if(cell, isDigit) + 1 == std::ssize(cell);
 }
 
+bool hasBetweenDigits(std::string_view text, char mark) {
+  for (size_t at = text.find(mark, 1); at != std::string_view::npos; at = text.find(mark, at + 1))
+    if (isDigit(text[at - 1]) && isDigit(text[at + 1]))
+      return true;
+  return false;
+}
+
 class LayoutFinder {
 public:
   LayoutFinder(Lines &lines, const Spec &spec) : lines(lines), spec(spec) {}
@@ -76,21 +93,22 @@ public:
     rows = sampleRows(text, layout.dialect);
     const auto firstNumeric = static_cast<size_t>(std::ranges::find_if(rows, hasNumber) - rows.begin());
     if (rows.empty() || (firstNumeric == rows.size() && !spec.option("missing")))
-      rt::fail("its first lines hold no numbers; the formats read are Matrix Market, .npy, .npz, LIBSVM, CSV and HDF5");
+      rt::fail("its first lines hold no numbers: {}",
+               rows.size() == 1 ? "it is a header without rows"
+                                : "is it in a format other than Matrix Market, .npy, .npz, LIBSVM, CSV and HDF5?");
 
     const size_t first = findFirstDataRow(firstNumeric % rows.size());
     const std::span body = std::span(rows).subspan(first);
     layout.columns.resize(body[0].cells.size());
-    for (size_t column = 0; column < layout.columns.size(); ++column)
-      if (!spec.option("missing") &&
-          std::ranges::all_of(body, [&](const Row &row) { return cellOf(row, column).empty(); }))
-        layout.columns[column].role = TableLayout::Column::Empty;
+    if (!spec.option("missing"))
+      markEmptyColumns(body, first > 0);
     if (first > 0)
       takeHeader(rows[first - 1], body[0]);
     else
       takeCommentAsHeader();
     layout.dialect.decimalMark = findDecimalMark(body);
-    lines.skip(body[0].start - text.data());
+    if (first > 0)
+      lines.skip(rows[first - 1].end - text.data());
     return layout;
   }
 
@@ -103,6 +121,19 @@ private:
     failAtLine(lines.count() + std::count(text.data(), row.start, '\n') + 1, message);
   }
 
+  /// Without a header to show that it is a spacer, an empty column between others holds missing values.
+  void markEmptyColumns(std::span<const Row> body, bool hasHeader) {
+    std::vector<size_t> filled;
+    for (size_t column = 0; column < layout.columns.size(); ++column) {
+      if (std::ranges::all_of(body, [&](const Row &row) { return cellOf(row, column).empty(); }))
+        layout.columns[column].role = TableLayout::Column::Empty;
+      else
+        filled.push_back(column);
+    }
+    for (size_t column = filled.front(); !hasHeader && column < filled.back(); ++column)
+      layout.columns[column].role = TableLayout::Column::Data;
+  }
+
   /// Passes over `skip` lines, then blank ones, comments and Excel's "sep=;".
   void skipPreamble(std::optional<char> &delimiter) {
     for (int64_t count = spec.countOption("skip").value_or(0); count > 0 && lines.next(); --count) {
@@ -111,7 +142,7 @@ private:
       const std::string_view line = trim(ahead.substr(0, ahead.find('\n')));
       if (line.size() == 5 && line.starts_with("sep=") && line[4] != '"')
         delimiter = delimiter.value_or(line[4]);
-      else if (line.starts_with('#') && !line.starts_with("#N/A"))
+      else if (mayBeComment(line))
         comment = line.substr(1);
       else if (!line.empty())
         return;
@@ -133,20 +164,25 @@ private:
       aboveFractions = aboveFractions && cellOf(next, column).find('.') != std::string_view::npos;
     }
     // pandas numbers unnamed columns, after an empty cell if it writes row labels.
-    if ((numbered && labels == 1) || selectsTextOf(row))
+    const bool years = listsYears(row) && !listsYears(next);
+    if (((numbered || years) && labels == 1) || selectsTextOf(row))
       return first + 1;
-    if (textAboveNumber || (numbered && aboveFractions))
+    if (textAboveNumber || years || (numbered && aboveFractions))
       failAt(row, fmt::format("{} may be a header or data; correct it, or add :header=yes or :header=no to the "
                               "file's name",
                               quote({row.start, nextLine(row.start, text.end()) - 1})));
     return first;
   }
 
-  /// Rows without numbers that follow the header are data if they have missing values, or as much text as the next.
+  /// Rows without numbers that follow the header are data if they have missing values, and text only where the row
+  /// `first` has it.
   size_t firstAfterHeader(size_t first) const {
     const auto textCells = [&](size_t row) { return std::ranges::count_if(rows[row].cells, isText); };
     const auto isData = [&](size_t row) {
-      return std::ranges::any_of(rows[row].cells, isMissing) && textCells(row) <= textCells(first);
+      for (size_t column = 0; column < rows[row].cells.size(); ++column)
+        if (isText(rows[row].cells[column]) && !isText(cellOf(rows[first], column)))
+          return false;
+      return std::ranges::any_of(rows[row].cells, isMissing);
     };
     size_t start = first;
     while (start > 0 && isData(start - 1))
@@ -222,7 +258,9 @@ private:
     if (doubtful != nullptr && !points)
       failAt(*doubtful, "a comma in a number may be a decimal mark or separate thousands; add :decimal=comma to the "
                         "file's name, or remove the separators");
-    return '.';
+    return layout.dialect.delimiter == ';' && !points && (hasBetweenDigits(text, ',') || !hasBetweenDigits(text, '.'))
+               ? ','
+               : '.';
   }
 
   Lines &lines;
@@ -242,6 +280,11 @@ std::optional<size_t> findColumn(const TableLayout &layout, const std::string &n
     return std::ranges::find(columns, name, &TableLayout::Column::name) - columns.begin();
   if (!name.empty() && name.size() < 10 && std::ranges::all_of(name, isDigit) && std::stoul(name) < columns.size())
     return std::stoul(name);
+  const auto differsInCase = [&](const TableLayout::Column &column) {
+    return lowerCase(column.name) == lowerCase(name);
+  };
+  if (!name.empty() && std::ranges::count_if(columns, differsInCase) == 1)
+    return std::ranges::find_if(columns, differsInCase) - columns.begin();
   return std::nullopt;
 }
 
@@ -276,7 +319,8 @@ Cell Dialect::cellAt(const char *p, const char *end) const {
         return {{p, nextLine(p, end) - 1}, nullptr};
   }
   const char *closed = stop;
-  while (*stop != '\n' && (delimiter == ' ' ? !isBlank(*stop) : *stop != delimiter || delimiter == '\0'))
+  const char first = delimiter == '\0' ? '\n' : delimiter, second = delimiter == ' ' ? '\t' : first;
+  while (*stop != '\n' && *stop != first && *stop != second)
     ++stop;
   const bool quoted = closed != p && trim({closed, stop}).empty();
   return {trim(quoted ? std::string_view(p + 1, closed - 1) : std::string_view(p, stop)), stop};
@@ -295,8 +339,15 @@ const char *Dialect::cutRow(const char *p, const char *end, std::vector<std::str
 }
 
 bool isMissing(std::string_view cell) {
-  constexpr std::array<std::string_view, 8> kSpellings{"", "na", "n/a", "#n/a", "<na>", "null", "none", "?"};
-  return cell.size() <= 4 && std::ranges::count(kSpellings, lowerCase(cell)) > 0;
+  constexpr std::array<std::string_view, 7> kSpellings{"na", "n/a", "#n/a", "<na>", "null", "none", "?"};
+  return cell.empty() || isOneOfIgnoringCase(cell, kSpellings);
+}
+
+bool mayBeComment(std::string_view text) {
+  if (!text.starts_with('#') || text.starts_with("#N/A"))
+    return false;
+  const size_t end = text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0", 1);
+  return end == 1 || end == std::string_view::npos || (text[end] != '!' && text[end] != '?');
 }
 
 std::vector<size_t> TableLayout::select(const std::string &selection) const {

@@ -35,6 +35,8 @@ struct Dialect {
 
 /// Whether a cell is empty, or spells that its value is missing.
 bool isMissing(std::string_view cell);
+/// Whether `text` starts with a '#' that is not a spreadsheet's error, such as #N/A or #DIV/0!.
+bool mayBeComment(std::string_view text);
 
 struct TableLayout {
   struct Column {
@@ -52,7 +54,7 @@ struct TableLayout {
   std::vector<Column> columns;
 };
 
-/// Leaves `lines` at the first row of data.
+/// Leaves `lines` after the header, or at the first row if there is none.
 TableLayout readTableLayout(Lines &lines, const Spec &spec);
 
 } // namespace sdlc::formats

@@ -1,4 +1,5 @@
 import gzip
+import shutil
 
 import h5py
 import numpy as np
@@ -68,6 +69,14 @@ def test_h5ad(files, form):
     assert_same(files.read("d.h5ad:genes=A-2,B"), matrix[:, [2, 1]])
 
 
+def test_compressed_h5ad(files):
+    whole = put_h5ad(files.folder / "d.h5ad", COUNTS.T).read_bytes()
+    scratch = files.folder / "scratch"
+    scratch.mkdir()
+    assert_same(files.read(files.put("d.h5ad.gz", gzip.compress(whole)), env={"TMPDIR": scratch}), COUNTS.T)
+    assert not list(scratch.iterdir())
+
+
 def test_h5ad_unsorted(files):
     matrix = scipy.sparse.csr_array(([1.0, 2, 3], [3, 0, 1], [0, 3]), shape=(1, 4))
     assert_same(files.read(put_h5ad(files.folder / "d.h5ad", matrix), "float64/sparse"), [[2, 3, 0, 1]])
@@ -101,5 +110,6 @@ def test_tenx_folder(files, inner, genes, suffix):
     assert_same(files.read("sample", "int32/sparse"), COUNTS)
     assert_same(files.read("sample:genes=A-2", "float64/1"), COUNTS.toarray()[2])
     assert "no gene 'C'" in files.error("sample:genes=C")
+    assert "it is a tar archive" in files.error(shutil.make_archive(files.folder / "packed", "gztar", folder))
     (folder / "barcodes.tsv").write_text("x\ny\n")
     assert "barcodes.tsv: it has 2 names, but the matrix needs 3" in files.error("sample")

@@ -1,4 +1,5 @@
 import gzip
+import os
 
 import numpy as np
 import pytest
@@ -131,6 +132,19 @@ def test_members(files):
     assert "no member 'Z'" in files.error("d.npz:Z")
     np.savez(files.folder / "one:1.npz", np.eye(3))
     assert_same(files.read("one:1.npz"), np.eye(3))
+
+
+def test_compressed_archive(files):
+    np.savez(files.folder / "d.npz", np.eye(2))
+    assert_same(files.read(files.put("d.npz.gz", gzip.compress((files.folder / "d.npz").read_bytes()))), np.eye(2))
+
+
+def test_larger_than_memory(files):
+    rows = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4000
+    np.lib.format.open_memmap(files.folder / "a.npy", "w+", np.float64, (rows, 1000))  # Its holes take no disk.
+    assert files.command("a.npy", "float64/2=-").stdout == f"{rows} x 1000\n"
+    assert "to stream it, save it uncompressed, in C order and as complex128" in files.error("a.npy", "complex128/2")
+    (files.folder / "a.npy").unlink()
 
 
 def test_zip_checksum(files):

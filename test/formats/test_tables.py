@@ -24,6 +24,9 @@ SPELLINGS = {
     "pandas row labels": ",0,1\n0,1.5,-2\n1,3,4000.25\n",
     "R row labels": '"","a","b"\n"x",1.5,-2\n"y",3,4000.25\n',
     "R table": '"a" "b"\n"1" 1.5 -2\n"2" 3 4000.25\n',
+    "labelled rows under years": ",2019,2020\nx,1.5,-2\ny,3,4000.25\n",
+    "tight comment": "a,b\n#first\n1.5,-2\n#second\n+3,4000.25\n",
+    "spacer column": "a,,b\n1.5,,-2\n,,\n3,,4000.25\n",
     "utf-16": "a\tb\r\n1.5\t-2\r\n3\t4000.25\r\n".encode("utf-16"),
 }
 
@@ -46,6 +49,16 @@ def test_spellings(files, spelling):
         ("1e3\n9007199254740993.0\n", "", [1000, 9007199254740993]),
         ("2019\n5\n", ":header=yes", [5]),
         ("7 rows follow\n5\n", ":skip=1", [5]),
+        (",x\nann,1.5\nbob,2\n", "", [1.5, 2]),
+        ('x\n""\n1\n""\n', ":missing=nan", [np.nan, 1, np.nan]),
+        ("x,y\n,\n1,2\n", ":x:missing=7", [7, 1]),
+        ("Weight,y\n1,2\n", ":weight", [1]),
+        ("k,x\na,1\nb,2\nTotal,3\n", ":x:totals=skip", [1, 2]),
+        ("k,x\na,1\nb,2\nTotal,3\n", ":x:totals=keep", [1, 2, 3]),
+        ("k,x\nTotal,1\nb,2\nTotal,3\n", ":x", [1, 2, 3]),
+        ("x;y\n" + "1;2\n" * 99 + "1,5;2\n", ":x", [1] * 99 + [1.5]),
+        ("x;y\n" + "1;2\n" * 99 + "1.5;2\n", ":x", [1] * 99 + [1.5]),
+        ("nan\n-Inf\n+infinity\nTrue\n", "", [np.nan, -np.inf, np.inf, 1]),
         ("id,2019\n7,5\n", ":id", [7]),
     ],
 )
@@ -71,11 +84,33 @@ def test_vectors(files, text, options, expected):
         ("a;b\n1,5;1.234\n", "line 2: column 'b': '1.234' is not a number with ','"),
         ('a,b\n"1,234",5\n', "line 2: a comma in a number may be"),
         ('1,2\n3,"4\n', "line 2: the quote"),
+        ("a,b\n", "a header without rows"),
+        ("#DIV/0!,2\n3,4\n", "line 1: '#DIV/0!,2' may be a header or data"),
+        ("1,2\n#VALUE!\n", "line 2: column 0: '#VALUE!' is not a number"),
+        ('x\n""\n1\n', "line 2: column 'x' has no value"),
+        ("1,,3\n4,,6\n", "line 1: column 1 has no value"),
+        ("land,2019,2020\nx,1,2\n", "may be a header or data"),
+        ('a,b\n1.5,"4,000.25"\n', "line 2: column 'b': '4,000.25' is not a number; if it has thousands separators"),
+        ("1,2\n3,1e999\n", "float64 cannot hold the value '1e999'"),
         ("hello\nworld\n", "hold no numbers"),
     ],
 )
 def test_mistakes(files, text, message):
     assert message in files.error(files.put("t.csv", text))
+
+
+def test_total_row_is_not_read_silently(files):
+    files.put("t.csv", "k,x\na,1\nb,2\nTotal,3\n\n")
+    assert "totals=skip" in files.error("t.csv:x")
+
+
+def test_fraction_for_an_integer(files):
+    assert "int64 cannot hold the value '1.05'" in files.error(files.put("t.csv", "1.0,1.05"), "int64/1")
+
+
+def test_times_are_not_libsvm_pairs(files):
+    files.put("log.txt", "day time x\n2024-01-01 12:30:00 1.5\n")
+    assert_same(files.read("log.txt:x"), [[1.5]])
 
 
 def test_selections(files):
