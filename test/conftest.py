@@ -31,6 +31,19 @@ class Sdlc:
         self.target = target
         self._calls = itertools.count()
 
+    @property
+    def is_sanitized(self):
+        return "SDLC_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+
+    @property
+    def c_compiler(self):
+        """The command that compiles callers of built kernels."""
+        return (
+            ["clang-22", "-fsanitize=address,undefined", "-fsanitize-link-c++-runtime"]
+            if self.is_sanitized
+            else ["gcc"]
+        )
+
     def command(self, *words, env=None):
         """Runs `sdlc WORDS...` and returns the CompletedProcess, with text output."""
         return subprocess.run(

@@ -31,4 +31,8 @@ target_compile_options(sdlc PRIVATE -O1)
 target_link_libraries(sdlc PRIVATE sdlc-program nlohmann_json::nlohmann_json xxhash)
 
 # Everything that `sdlc` uses while it runs.
-add_custom_target(sdlc-tools DEPENDS sdlc)
+add_custom_target(sdlc-tools)
+add_dependencies(sdlc-tools sdlc sdlc-frontend sdlc-interp)
+if(TARGET sdlc-header)
+  add_dependencies(sdlc-tools sdlc-header)
+endif()

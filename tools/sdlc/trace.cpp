@@ -9,6 +9,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -120,7 +121,8 @@ private:
 
   void link(const Scratch &work) const {
     const Command linker = chosenCompiler.empty() ? ownLinker() : chosenCompiler;
-    const Command files{work / "tracer.o", frontendLibrary(), configuration::kBacktraceLibrary, "-o", work / "tracer"};
+    const Command files{work / "tracer.o", frontendLibrary(), configuration::kBacktraceLibrary, "-ldw", "-o",
+                        work / "tracer"};
     const Outcome outcome = execute(linker + split(configuration::kSanitizerFlags, ';') + files, options.verbose);
     if (!outcome.succeeded())
       rt::fail("cannot link {}; define each function that it uses there or in a header:\n{}", options.source,
