@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
+#include <atomic>
 #include <bit>
 #include <cstdlib>
 
@@ -42,6 +43,11 @@ SizeClass sizeClassOf(int64_t bytes) {
 }
 
 } // namespace
+
+int64_t uniqueNumber() {
+  static std::atomic<int64_t> last{0};
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
 
 Memory::Memory(int64_t bytes) : bytes(bytes) {
   if (bytes < kHugePage) {

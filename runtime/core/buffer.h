@@ -27,6 +27,9 @@ private:
   int64_t bytes = 0;
 };
 
+/// A positive number that no other call of this function returns.
+int64_t uniqueNumber();
+
 /// Something derived from a buffer's contents, such as a sparse layout. It is dropped when they change.
 struct Derived {
   virtual ~Derived() = default;
@@ -36,14 +39,15 @@ struct Derived {
 struct Buffer {
   /// Stands for the caller's own hold on borrowed memory, which is therefore never overwritten or freed.
   static constexpr int64_t kBorrowed = int64_t{1} << 60;
-  static Buffer borrow(const void *data) { return {const_cast<void *>(data), kBorrowed}; }
+  static Buffer borrow(const void *data) { return {const_cast<void *>(data), kBorrowed, -uniqueNumber()}; }
   bool isBorrowed() const { return references > kBorrowed / 2; }
 
   // Generated code relies on the places of these two.
   void *data = nullptr;
   int64_t references = 0;
 
-  uint64_t generation = 0; ///< Changes whenever the contents do.
+  /// Changes whenever the contents do. It rises within a pool, and is negative and unique for other memory.
+  int64_t generation = 0;
   Memory memory;
   std::vector<std::unique_ptr<Derived>> derived;
 };
@@ -68,7 +72,7 @@ private:
   std::vector<Buffer *> vacant;                ///< Without memory.
   std::array<std::vector<Buffer *>, 512> idle; ///< By size class.
   int64_t idleBytes = 0;
-  uint64_t generation = 0;
+  int64_t generation = 0;
 };
 
 } // namespace sdlc::rt

@@ -2,8 +2,10 @@
 
 #include "runtime/core/buffer.h"
 #include "runtime/core/team.h"
+#include "runtime/sparse/layout.h"
 
 #include <cstdint>
+#include <cstdlib>
 #include <vector>
 
 namespace sdlc::rt {
@@ -33,21 +35,35 @@ struct Partition {
   std::vector<int64_t> bounds;
 };
 
+/// What one thread keeps between sweeps, so that they allocate nothing.
+struct alignas(128) Worker {
+  std::vector<Slot> frame;
+  std::vector<Slot> slices; ///< The frame as a routine sees it, cut to one tile.
+  std::vector<View> views;
+  std::vector<Carry> carries;
+  Memory scratch;
+};
+
 struct Context {
-  explicit Context(int threads) : team(threads) {}
+  explicit Context(int threads) : team(threads), workers(team.size()) {}
 
   /// Starts a call. Nothing that an earlier call did affects its results.
   void beginCall(int64_t bytes) {
     inputBytes = bytes;
+    call = uniqueNumber();
     statistics = {};
     partition.rows = -1;
   }
 
   Team team;
+  std::vector<Worker> workers;
   BufferPool pool;
   Statistics statistics;
   Partition partition;
   int64_t inputBytes = 0;
+  int64_t call = 0; ///< Tells this call from all others.
+  /// Uses every thread and the smallest tiles whatever the size, so that small tests reach those paths.
+  bool finestGrain = std::getenv("SDLC_GRAIN") != nullptr;
 };
 
 /// A compiled kernel: the C symbol `sdlc_schedule_NAME`. The slots follow the IR function's arguments and results. A

@@ -26,6 +26,7 @@ public:
   /// With 0, the size is OpenMP's default, which follows OMP_NUM_THREADS and the affinity mask.
   explicit Team(int threads);
   int size() const { return threads; }
+  bool isResident() const { return residents > 0; }
 
   /// Runs `job(0)` to `job(count - 1)`, with `count <= size()`, and waits. The jobs must not wait for each other:
   /// where OpenMP grants fewer threads, some run in turn. An exception in a job is rethrown here.

@@ -1,0 +1,31 @@
+// Which way a map is traversed: the index that is split among threads and tiles, and the loops within a tile.
+#pragma once
+
+#include "lowering/analysis/maps.h"
+
+namespace sdlc::lowering {
+
+/// The index along which a stage is split, or -1 if it has to run whole. It follows the rows of the largest arrays.
+int sweepAxis(Operation *stage, const IndexSpace &space);
+
+/// Whether consecutive values of `axis` reach consecutive elements.
+bool isContiguous(const Access &access, int axis);
+
+/// The index that runs across the lanes of a vector, or -1 for scalar code.
+int vectorAxis(MapOp map, const IndexSpace &space);
+
+/// Whether a read that is not contiguous along `axis` is repeated often enough to repay a contiguous copy.
+bool isPackable(MapOp map, const IndexSpace &space, const Access &read, int axis);
+
+struct LoopPlan {
+  SmallVector<int> order; ///< The indices that get loops, outermost first.
+  int vector = -1;
+  /// Indices from this one to the last but one have no loop: the last runs over all their elements.
+  int collapsedFrom = 0;
+  int unroll = 1; ///< Vectors per step.
+  int jammed = -1;
+  int jam = 1; ///< Values of the `jammed` index that share each inner iteration.
+};
+LoopPlan planLoops(MapOp map, const IndexSpace &space, int sweepAxis);
+
+} // namespace sdlc::lowering

@@ -1,0 +1,68 @@
+#include "lowering/analysis/stages.h"
+
+namespace sdlc::lowering {
+
+/// A producer that had to run further ahead than this would leave the cache before its reader came.
+constexpr int64_t kMaxLag = 16;
+
+bool isStage(Operation *op) {
+  auto call = dyn_cast<CallOp>(op);
+  return isa<MapOp, ProductOp>(op) || (call && call.getRowwise());
+}
+
+Stage::Stage(Operation *op, int axis) : op(op), space(cast<IndexSpaceInterface>(op).describe()), axis(axis) {}
+
+Stage::Stage(Operation *op) : Stage(op, -1) { axis = sweepAxis(op, space); }
+
+bool Stage::writesRows(size_t result) const {
+  const Access &write = space.writes[result];
+  return axis >= 0 && !write.subscripts.empty() && write.subscripts[0].is(axis) &&
+         knownExtent(write.array, 0, op) == rows();
+}
+
+std::optional<Lag> Stage::lagOn(Value value) const {
+  if (axis < 0 || !isArray(value) || llvm::is_contained(inits(), value))
+    return std::nullopt;
+  Lag lag;
+  for (const Access &read : space.reads) {
+    if (read.array != value)
+      continue;
+    const Subscript &row = read.subscripts[0];
+    if (row.kind == Subscript::Kind::Banded)
+      lag.banded = true;
+    else if (row.isShiftOf(axis) && row.offset && *row.offset >= -kMaxLag && *row.offset <= kMaxLag)
+      lag.rows = std::max(lag.rows, std::abs(*row.offset));
+    else
+      return std::nullopt;
+  }
+  return lag;
+}
+
+std::optional<Lag> Stage::lagBehind(const Stage &producer, size_t result) const {
+  if (rows() != producer.rows() || !producer.writesRows(result))
+    return std::nullopt;
+  return lagOn(producer.op->getResult(result));
+}
+
+SmallVector<Stage, 0> stagesOf(SweepOp sweep) {
+  SmallVector<Stage, 0> stages;
+  for (auto [op, axis, depth] : llvm::zip(*sweep.getBody(), sweep.getAxes(), sweep.getDepths()))
+    stages.emplace_back(&op, static_cast<int>(axis)).depth = static_cast<int>(depth);
+  return stages;
+}
+
+SweepOp reyield(SweepOp sweep, ValueRange values) {
+  OpBuilder builder(sweep);
+  auto replacement = SweepOp::create(builder, sweep.getLoc(), values.getTypes(), sweep.getRows(), sweep.getAxes(),
+                                     sweep.getDepths(), sweep.getReach(), ValueRange(), nullptr);
+  replacement.getRegion().takeBody(sweep.getRegion());
+  Operation *yield = replacement.getBody()->getTerminator();
+  for (auto [value, result] : llvm::zip(values, replacement.getResults()))
+    if (auto old = llvm::find(yield->getOperands(), value); old != yield->getOperands().end())
+      sweep.getResult(old - yield->getOperands().begin()).replaceAllUsesWith(result);
+  yield->setOperands(values);
+  sweep.erase();
+  return replacement;
+}
+
+} // namespace sdlc::lowering

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "lowering/analysis/loop_plan.h"
+
+namespace sdlc::lowering {
+
+/// Maps, products and rowwise calls run as stages of sweeps.
+bool isStage(Operation *op);
+
+/// How far from its own rows a stage reads an array.
+struct Lag {
+  int64_t rows = 0;
+  bool banded = false; ///< As far as a sparse layout reaches.
+  bool isZero() const { return rows == 0 && !banded; }
+};
+
+/// An op, and the index along which a sweep splits it.
+struct Stage {
+  explicit Stage(Operation *op);
+  Stage(Operation *op, int axis);
+
+  /// Null for a stage that runs whole.
+  Value rows() const { return axis >= 0 ? space.extents[axis] : Value(); }
+  OperandRange inits() const { return cast<IndexSpaceInterface>(op).getInits(); }
+  /// Whether a tile of the sweep writes exactly those rows of a result.
+  bool writesRows(size_t result) const;
+  /// Whether tiles contribute to the same elements of a result, so that each thread needs its own copy.
+  bool reduces(size_t result) const { return axis >= 0 && !space.writes[result].separates(axis); }
+  /// Empty unless the stage uses `value` only by reading rows near its own.
+  std::optional<Lag> lagOn(Value value) const;
+  /// Empty unless this stage can read a result of `producer` in the same sweep.
+  std::optional<Lag> lagBehind(const Stage &producer, size_t result) const;
+
+  Operation *op;
+  IndexSpace space;
+  int axis;
+  int depth = 0;
+};
+
+/// The stages of a sweep, in order.
+SmallVector<Stage, 0> stagesOf(SweepOp sweep);
+
+/// Replaces a sweep by one with the same body that yields `values`. Results that are dropped must be unused.
+SweepOp reyield(SweepOp sweep, ValueRange values);
+
+} // namespace sdlc::lowering

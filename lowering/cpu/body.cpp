@@ -1,0 +1,212 @@
+#include "lowering/cpu/body.h"
+
+#include "lowering/cpu/scalar_ops.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace sdlc::lowering {
+
+Body::Body(Emitter &b, StageFrame &frame, MapOp map, const LoopPlan &plan, int lanes)
+    : b(b), frame(frame), map(map), plan(plan), lanes(lanes) {
+  const int rank = static_cast<int>(map.getExtents().size());
+  for (BlockArgument index : map.getBody()->getArguments()) {
+    const int axis = static_cast<int>(index.getArgNumber());
+    if (map.isSparse() && (axis == 1 || axis == rank))
+      axes[index] = axisBit(0) | axisBit(1);
+    else if (llvm::is_contained(plan.order, axis))
+      axes[index] = axisBit(axis);
+    if (axis == plan.vector)
+      strides[index] = 1;
+  }
+  for (Operation &op : *map.getBody())
+    analyse(op);
+  for (auto [store, result] : llvm::zip(map.getStores(), map.getResults()))
+    if (!store.getInbounds())
+      guardAccess(result, store.getIndices());
+  levels.reserve(plan.order.size() + 1);
+  levels.push_back({.indices = {Value()}, .block = b.getBlock()});
+}
+
+void Body::analyse(Operation &op) {
+  if (op.getNumResults() != 1)
+    return;
+  Value result = op.getResult(0);
+  const AxisSet own = axesOf(op.getOperands());
+  axes[result] = own;
+  if (isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) && result.getType().isInteger(64)) {
+    const std::optional<int64_t> x = strideOf(op.getOperand(0)), y = strideOf(op.getOperand(1));
+    const std::optional<int64_t> factor = getConstantIntValue(op.getOperand(1));
+    int64_t stride = 0;
+    if (x && y &&
+        (isa<arith::AddIOp>(op)   ? llvm::AddOverflow(*x, *y, stride) == 0
+         : isa<arith::SubIOp>(op) ? llvm::SubOverflow(*x, *y, stride) == 0
+                                  : factor && llvm::MulOverflow(*x, *factor, stride) == 0))
+      strides[result] = stride;
+  } else if (auto load = dyn_cast<LoadOp>(op); load && !load.getInbounds()) {
+    guardAccess(load.getArray(), load.getIndices());
+  } else if (auto test = dyn_cast<WithinOp>(op)) {
+    if (isAssumable(test.getIndex()) &&
+        levelOf(axesOf({test.getLow(), test.getHigh()})) < levelOf(axisBit(plan.vector))) {
+      guards.push_back({test.getIndex(), test.getLow(), test.getHigh()});
+      assumed.insert(result);
+    }
+  } else if (isa<arith::AndIOp>(op) && llvm::all_of(op.getOperands(), [&](Value x) { return assumed.contains(x); })) {
+    assumed.insert(result);
+  }
+}
+
+void Body::guardAccess(Value array, ValueRange indices) {
+  if (!variesInLanes(axesOf(indices)))
+    return;
+  for (auto [position, index] : llvm::enumerate(indices))
+    if (isAssumable(index))
+      guards.push_back({.index = index, .array = array, .position = static_cast<int>(position)});
+}
+
+AxisSet Body::axesOf(ValueRange values) const {
+  AxisSet all = 0;
+  for (Value value : values)
+    all |= axes.lookup(value);
+  return all;
+}
+
+int Body::levelOf(AxisSet set) const {
+  int number = static_cast<int>(plan.order.size());
+  while (number > 0 && (set & axisBit(plan.order[number - 1])) == 0)
+    --number;
+  return number;
+}
+
+std::optional<int64_t> Body::strideOf(Value value) const {
+  if (!variesInLanes(axesOf(value)))
+    return 0;
+  auto known = strides.find(value);
+  return known != strides.end() ? std::optional(known->second) : std::nullopt;
+}
+
+bool Body::isAssumable(Value index) const {
+  const std::optional<int64_t> stride = strideOf(index);
+  return lanes > 0 && (stride == 0 || stride == 1) && levelOf(axesOf(index)) <= levelOf(axisBit(plan.vector));
+}
+
+bool Body::isInterior() const {
+  return llvm::any_of(ArrayRef(levels).take_front(current + 1), [](const Level &level) { return level.interior; });
+}
+
+void Body::within(Level level, function_ref<void()> inside) {
+  level.block = b.getBlock();
+  levels.push_back(std::move(level));
+  ++current;
+  inside();
+  --current;
+  levels.pop_back();
+}
+
+SmallVector<Point> Body::points() const {
+  auto copies = [&](int axis) {
+    return axis < 0 ? 1 : static_cast<int>(levels[levelOf(axisBit(axis))].indices.size());
+  };
+  SmallVector<Point> all;
+  for (int unroll = 0; unroll < copies(plan.vector); ++unroll)
+    for (int jam = 0; jam < copies(plan.jammed); ++jam)
+      all.push_back({jam, unroll});
+  return all;
+}
+
+Point Body::canonical(Point point, AxisSet set) const {
+  return {plan.jammed >= 0 && (set & axisBit(plan.jammed)) != 0 ? point.jam : 0, variesInLanes(set) ? point.unroll : 0};
+}
+
+Value Body::evaluate(Value value, Point point, bool wide) {
+  if (assumed.contains(value) && isInterior())
+    return b.constant(withLanes(b.getI1Type(), wide ? lanes : 0), 1);
+  const AxisSet own = axesOf(value);
+  point = canonical(point, own);
+  const int home = levelOf(own);
+  const std::pair key{value, (point.jam << 16) + (point.unroll << 1) + (wide ? 1 : 0)};
+  if (Value known = levels[home].values.lookup(key))
+    return known;
+  const OpBuilder::InsertionGuard guard(b);
+  const llvm::SaveAndRestore outward(current, home);
+  moveOutTo(b, levels[home].block);
+  Value computed = compute(value, point, wide);
+  return levels[home].values[key] = computed;
+}
+
+Value Body::indexAt(int axis, Point point) {
+  const int copy = axis == plan.vector ? point.unroll : axis == plan.jammed ? point.jam : 0;
+  return levels[levelOf(axisBit(axis))].indices[copy];
+}
+
+Value Body::compute(Value value, Point point, bool wide) {
+  if (wide && !variesInLanes(axesOf(value)))
+    return b.splat(evaluate(value, point, false), lanes);
+  if (value.getParentBlock() != map.getBody())
+    return frame.scalar(value);
+  if (wide && strides.contains(value))
+    return b.add(b.mul(b.iota(b.getI64Type(), lanes), strides.at(value)), evaluate(value, point, false));
+  if (auto index = dyn_cast<BlockArgument>(value)) {
+    const int axis = static_cast<int>(index.getArgNumber());
+    if (axesOf(value) == 0)
+      return b.integer(0);
+    if (!map.isSparse() || axesOf(value) == axisBit(axis))
+      return indexAt(axis, point);
+    Value entry = indexAt(1, point);
+    if (axis != 1)
+      return entry;
+    const ArrayInMemory columns = frame.array(map.getPattern()[1]);
+    return b.convert<arith::ExtSIOp>(b.load(columns.element, columns.address(b, entry)), b.getI64Type());
+  }
+  Operation *op = value.getDefiningOp();
+  if (auto load = dyn_cast<LoadOp>(op))
+    return placeAt(load.getArray(), load.getIndices(), load.getInbounds(), point).read(b);
+  if (auto select = dyn_cast<arith::SelectOp>(op); select && assumed.contains(select.getCondition()) && isInterior())
+    return evaluate(select.getTrueValue(), point, wide);
+  const auto operands = llvm::map_to_vector(op->getOperands(), [&](Value x) { return evaluate(x, point, wide); });
+  return emitScalarOp(b, op, operands);
+}
+
+Place Body::placeAt(Value array, ValueRange indices, bool inBounds, Point point) {
+  const ArrayInMemory memory = frame.array(array);
+  const bool wide = variesInLanes(axesOf(indices));
+  const bool regular = llvm::all_of(indices, [&](Value index) { return strideOf(index).has_value(); });
+  auto indexIn = [&](Value index, bool allLanes) { return evaluate(index, point, allLanes && strideOf(index) != 0); };
+  Place place{memory.element};
+  place.address =
+      memory.address(b, llvm::map_to_vector(indices, [&](Value index) { return indexIn(index, !regular); }));
+  if (wide) {
+    place.lanes = lanes;
+    place.mask = levels[levelOf(axisBit(plan.vector))].mask;
+    if (regular)
+      place.stride = memory.position(b, llvm::map_to_vector(indices, [&](Value x) { return b.integer(*strideOf(x)); }));
+  }
+  for (auto [index, extent] : llvm::zip(indices, memory.extents))
+    if (!inBounds && !(wide && isInterior() && isAssumable(index)))
+      place.mask = b.both(place.mask, b.inRange(indexIn(index, true), extent));
+  return place;
+}
+
+Range Body::interiorOf(Range range) {
+  const Range whole = range;
+  // Offsets and bounds beyond this are far outside any array, and their differences could wrap around.
+  auto limited = [&](Value value) { return b.max(b.min(value, int64_t{1} << 61), -(int64_t{1} << 61)); };
+  within({.axis = plan.vector, .indices = {b.integer(0)}}, [&] {
+    for (Point point : points()) {
+      for (const Guard &guard : guards) {
+        Value index = evaluate(guard.index, point, false);
+        Value low = guard.array ? b.integer(0) : evaluate(guard.low, point, false);
+        Value high =
+            guard.array ? frame.array(guard.array).extents[guard.position] : evaluate(guard.high, point, false);
+        if (strideOf(guard.index) == 0) {
+          range.end = b.select(b.less(index, low), whole.begin, b.select(b.less(index, high), range.end, whole.begin));
+        } else {
+          range.begin = b.max(range.begin, b.sub(low, limited(index)));
+          range.end = b.min(range.end, b.sub(high, limited(index)));
+        }
+      }
+    }
+  });
+  return range;
+}
+
+} // namespace sdlc::lowering

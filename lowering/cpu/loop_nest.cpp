@@ -1,0 +1,139 @@
+// The loops of a map. The vector loop has an unrolled form without masks or tests of bounds, for the interior, and a
+// masked form for both ends.
+#include "lowering/cpu/results.h"
+#include "lowering/cpu/stage_code.h"
+
+namespace sdlc::lowering {
+namespace {
+
+/// Beside this much arithmetic masks cost nothing, and a second form only adds compile time.
+constexpr int kMaskedBodyCost = 120;
+
+/// A register holds one vector of the widest element that moves through memory. Sums may take two.
+int chooseLanes(const Target &target, const IndexSpace &space, int axis) {
+  if (axis < 0)
+    return 0;
+  const bool wide = llvm::any_of(llvm::concat<const Access>(space.reads, space.writes), [&](const Access &access) {
+    auto store = dyn_cast_or_null<StoreOp>(access.op);
+    return (access.axes() & axisBit(axis)) != 0 && (!store || store.getCombiner() == Combiner::Assign) &&
+           bytesOf(getElementTypeOrSelf(access.array)) == 8;
+  });
+  return target.vectorBytes / (wide ? 8 : 4);
+}
+
+class LoopNest {
+public:
+  explicit LoopNest(StageScope &scope)
+      : scope(scope), b(scope.b), space(scope.stage.space), map(cast<MapOp>(scope.stage.op)),
+        plan(planLoops(map, space, scope.stage.axis)), lanes(chooseLanes(b.target, space, plan.vector)),
+        body(b, scope.frame, map, plan, lanes), results(b, scope.frame, body, scope.stage, plan) {}
+
+  StageCode emit() {
+    fill(0);
+    const auto accesses = static_cast<double>(space.reads.size() + space.writes.size());
+    const double cost = arithmeticCost(map);
+    StageCode code{.nanosecondsPerPoint = lanes > 0 ? 0.04 * accesses + 0.015 * cost : 0.3 * accesses + 0.15 * cost};
+    for (size_t result = 0; result < space.writes.size(); ++result)
+      code.initialises.push_back(results.initialises(result));
+    return code;
+  }
+
+private:
+  /// Emits all that is inside a level.
+  void fill(int level) {
+    if (level == static_cast<int>(plan.order.size()))
+      results.store();
+    else if (const int axis = plan.order[level]; axis == plan.vector)
+      vectorLoop(level + 1, rangeOf(axis));
+    else
+      scalarLoop(level + 1, rangeOf(axis));
+    results.flush(level);
+  }
+
+  Range rangeOf(int axis) {
+    if (map.isSparse() && axis == 1) {
+      const ArrayInMemory offsets = scope.frame.array(map.getPattern()[0]);
+      Value row = body.level(body.levelOf(axisBit(0))).indices[0];
+      return {b.load(offsets.element, offsets.address(b, row)),
+              b.load(offsets.element, offsets.address(b, b.add(row, 1)))};
+    }
+    if (axis != static_cast<int>(space.rank()) - 1)
+      return scope.rangeOf(axis);
+    Range range = scope.rangeOf(plan.collapsedFrom);
+    for (Value extent : ArrayRef(space.extents).drop_front(plan.collapsedFrom + 1))
+      range = {b.mul(range.begin, scope.frame.scalar(extent)), b.mul(range.end, scope.frame.scalar(extent))};
+    return range;
+  }
+
+  /// Where the last whole step ends.
+  Value wholeSteps(Range range, int step) {
+    return b.sub(range.end, b.apply<arith::RemUIOp>(b.sub(range.end, range.begin), step));
+  }
+
+  /// A loop over whole steps, each of `copies` indices that are `distance` apart.
+  void steps(int level, Range range, int copies, int distance, bool interior) {
+    b.forLoop(range.begin, range.end, copies * distance, [&](Value first) {
+      Body::Level inner{.axis = plan.order[level - 1], .interior = interior};
+      for (int copy = 0; copy < copies; ++copy)
+        inner.indices.push_back(b.add(first, copy * distance));
+      body.within(inner, [&] { fill(level); });
+    });
+  }
+
+  void scalarLoop(int level, Range range) {
+    if (plan.order[level - 1] == plan.jammed && plan.jam > 1) {
+      Value middle = wholeSteps(range, plan.jam);
+      steps(level, {range.begin, middle}, plan.jam, 1, false);
+      range.begin = middle;
+    }
+    steps(level, range, 1, 1, false);
+  }
+
+  void maskedLoop(int level, Range range) {
+    Type narrow = b.getIntegerType(8 * b.target.vectorBytes / lanes);
+    b.forLoop(range.begin, range.end, lanes, [&](Value first) {
+      Value left = b.min(b.sub(range.end, first), lanes);
+      Value mask =
+          b.less(b.iota(narrow, lanes), narrow.isInteger(64) ? left : b.convert<arith::TruncIOp>(left, narrow));
+      body.within({.axis = plan.vector, .indices = {first}, .mask = mask}, [&] { fill(level); });
+    });
+  }
+
+  void vectorLoop(int level, Range range) {
+    if (!body.hasGuards()) {
+      if (arithmeticCost(map) <= kMaskedBodyCost) {
+        Value middle = wholeSteps(range, lanes * plan.unroll);
+        steps(level, {range.begin, middle}, plan.unroll, lanes, true);
+        range.begin = middle;
+      }
+      return maskedLoop(level, range);
+    }
+    // The interior starts after whole vectors, so its stores are as well aligned as the row is.
+    Range interior = body.interiorOf(range);
+    interior.begin = wholeSteps({range.begin, b.add(b.min(interior.begin, range.end), lanes - 1)}, lanes);
+    Value exists = b.less(interior.begin, interior.end);
+    interior = {b.select(exists, interior.begin, range.begin),
+                b.select(exists, wholeSteps(interior, lanes * plan.unroll), range.begin)};
+    // Two passes let one masked loop serve both ends.
+    b.forLoop(b.integer(0), b.integer(2), 1, [&](Value pass) {
+      Value first = b.equal(pass, 0);
+      maskedLoop(level, {b.select(first, range.begin, interior.end), b.select(first, interior.begin, range.end)});
+      steps(level, {interior.begin, b.select(first, interior.end, interior.begin)}, plan.unroll, lanes, true);
+    });
+  }
+
+  StageScope &scope;
+  Emitter &b;
+  const IndexSpace &space;
+  MapOp map;
+  LoopPlan plan;
+  int lanes;
+  Body body;
+  Results results;
+};
+
+} // namespace
+
+StageCode emitLoopNest(StageScope &scope) { return LoopNest(scope).emit(); }
+
+} // namespace sdlc::lowering

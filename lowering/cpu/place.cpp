@@ -1,0 +1,97 @@
+#include "lowering/cpu/place.h"
+
+namespace sdlc::lowering {
+namespace {
+
+/// 1 or -1 where the lanes are adjacent in memory, and else 0.
+int64_t directionOf(const Place &place) {
+  const int64_t stride = place.stride ? getConstantIntValue(place.stride).value_or(0) : 0;
+  return stride == 1 || stride == -1 ? stride : 0;
+}
+
+Value reversed(Emitter &b, Value vector) {
+  const int lanes = lanesOf(vector);
+  return b.shuffle(vector, vector, lanes, [&](int k) { return lanes - 1 - k; });
+}
+
+/// The same elements, in rising order.
+Place forwards(Emitter &b, const Place &place) {
+  return {place.element, b.advance(place.address, place.element, b.integer(1 - place.lanes)),
+          place.mask ? reversed(b, b.splat(place.mask, place.lanes)) : Value(), place.lanes, b.integer(1)};
+}
+
+Value addressOfLane(Emitter &b, const Place &place, int lane) {
+  return b.advance(place.address, place.element, b.mul(place.stride, lane));
+}
+
+Value addresses(Emitter &b, const Place &place) {
+  if (!place.stride)
+    return place.address;
+  return b.advance(place.address, place.element, b.mul(b.iota(b.getI64Type(), place.lanes), place.stride));
+}
+
+Value fullMask(Emitter &b, const Place &place) {
+  return b.splat(place.mask ? place.mask : b.constant(b.getI1Type(), 1), place.lanes);
+}
+
+} // namespace
+
+Value ArrayInMemory::position(Emitter &b, ValueRange indices) const {
+  Value position = b.integer(0);
+  for (auto [extent, index] : llvm::zip_equal(extents, indices))
+    position = b.add(b.mul(position, extent), index);
+  return position;
+}
+
+Value Place::read(Emitter &b) const {
+  if (lanes == 0)
+    return b.load(element, mask ? b.select(mask, address, b.data(std::string(8, '\0'))) : address);
+  const int64_t direction = directionOf(*this);
+  if (direction < 0)
+    return reversed(b, forwards(b, *this).read(b));
+  if (!mask && direction > 0)
+    return b.load(withLanes(element, lanes), address);
+  if (!mask && stride) {
+    Value vector = b.constant(withLanes(element, lanes), 0);
+    for (int lane = 0; lane < lanes; ++lane)
+      vector = vector::InsertOp::create(b, b.load(element, addressOfLane(b, *this, lane)), vector, lane);
+    return vector;
+  }
+  Type type = withLanes(b.stored(element), lanes);
+  Value zeros = b.constant(type, 0), active = fullMask(b, *this), vector;
+  if (direction > 0)
+    vector = LLVM::MaskedLoadOp::create(b, type, address, active, zeros, bytesOf(element));
+  else
+    vector = LLVM::masked_gather::create(b, type, addresses(b, *this), active, zeros, bytesOf(element));
+  return element.isInteger(1) ? b.less(zeros, vector) : vector;
+}
+
+void Place::write(Emitter &b, Value value) const {
+  if (lanes == 0)
+    return b.store(value, mask ? b.select(mask, address, b.variable(b.getI64Type())) : address);
+  const int64_t direction = directionOf(*this);
+  if (direction < 0)
+    return forwards(b, *this).write(b, reversed(b, value));
+  if (!mask && direction > 0)
+    return b.store(value, address);
+  if (!mask && stride) {
+    for (int lane = 0; lane < lanes; ++lane)
+      b.store(vector::ExtractOp::create(b, value, lane), addressOfLane(b, *this, lane));
+    return;
+  }
+  if (element.isInteger(1))
+    value = b.convert<arith::ExtUIOp>(value, b.stored(element));
+  Value active = fullMask(b, *this);
+  if (direction == 0) {
+    LLVM::masked_scatter::create(b, value, addresses(b, *this), active, bytesOf(element));
+    return;
+  }
+  auto storeMasked = [&] { LLVM::MaskedStoreOp::create(b, value, address, active, bytesOf(element)); };
+  if (b.target.hasMasks)
+    return storeMasked();
+  b.ifElse(
+      vector::ReductionOp::create(b, vector::CombiningKind::AND, active), [&] { b.store(value, address); },
+      storeMasked);
+}
+
+} // namespace sdlc::lowering

@@ -1,0 +1,51 @@
+// The stores of a loop nest. A reduction stays in registers through the loops that do not change its address.
+#pragma once
+
+#include "lowering/analysis/stages.h"
+#include "lowering/cpu/body.h"
+
+#include <map>
+
+namespace sdlc::lowering {
+
+class Results {
+public:
+  Results(Emitter &b, StageFrame &frame, Body &body, const Stage &stage, const LoopPlan &plan);
+
+  /// Emits the innermost loop's work.
+  void store();
+  /// Emits what ends a level, once the loops inside it have run.
+  void flush(int level);
+  /// Whether the nest writes every element of a result without reading it, so that it needs no fill.
+  bool initialises(size_t result) const { return static_cast<bool>(outputs[result].start); }
+
+private:
+  struct Output {
+    StoreOp op;
+    Value array;
+    AxisSet axes; ///< Those that the address depends on.
+    int level;    ///< Where memory is written.
+    Value start;  ///< The old element, where it is known without reading it.
+    std::map<Point, Value> accumulators;
+    Value pending; ///< The element so far, while copies of the body add to the same one.
+  };
+  /// What one point contributes: a value, or the two factors of a product that is added.
+  using Contribution = SmallVector<Value, 2>;
+
+  Contribution contributionAt(Output &output, Point point);
+  Value join(Output &output, Value old, const Contribution &contribution);
+  void accumulate(Output &output, Point point, const Contribution &contribution);
+  Place placeOf(Output &output, Point point);
+  Value oldElement(Output &output, const Place &place);
+
+  Emitter &b;
+  StageFrame &frame;
+  Body &body;
+  const LoopPlan &plan;
+  SmallVector<Output, 0> outputs;
+};
+
+/// Whether each element of a result is finished in one visit, given the loops that run around that visit.
+bool isVisitedOnce(const Stage &stage, size_t result, ArrayRef<int> outerLoops);
+
+} // namespace sdlc::lowering

@@ -1,0 +1,18 @@
+#include "lowering/cpu/stage_code.h"
+
+namespace sdlc::lowering {
+
+StageCode emitStage(Emitter &b, Frame &frame, const Stage &stage, const Twine &name) {
+  const OpBuilder::InsertionGuard guard(b);
+  b.setLoc(stage.op->getLoc());
+  auto function = b.define(name, {b.pointerType(), b.getI64Type(), b.getI64Type()}, LLVM::Linkage::Internal);
+  StageScope scope{
+      b, {b, frame, function.getArgument(0), stage.op}, stage, {function.getArgument(1), function.getArgument(2)}};
+  const std::optional<Contraction> contraction = matchContraction(cast<MapOp>(stage.op), stage.space);
+  StageCode code = contraction ? emitContraction(scope, *contraction) : emitLoopNest(scope);
+  LLVM::ReturnOp::create(b, ValueRange());
+  code.function = function;
+  return code;
+}
+
+} // namespace sdlc::lowering

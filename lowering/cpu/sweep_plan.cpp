@@ -1,0 +1,157 @@
+#include "lowering/cpu/sweep_plan.h"
+
+#include "lowering/cpu/stage_code.h"
+
+namespace sdlc::lowering {
+namespace {
+
+using Kind = rt::PlannedStage::Kind;
+using Start = rt::PlannedValue::Start;
+using Storage = rt::PlannedValue::Storage;
+
+class SweepPlanner {
+public:
+  SweepPlanner(Emitter &b, HostValues &host, Operation *op) : b(b), host(host), op(op), sweep(dyn_cast<SweepOp>(op)) {
+    if (sweep) {
+      stages = stagesOf(sweep);
+      yielded = sweep.getBody()->getTerminator()->getOperands();
+    } else {
+      stages.emplace_back(op, -1);
+      yielded = op->getResults();
+    }
+  }
+
+  void emit(const std::string &name) {
+    for (const Stage &stage : stages)
+      planStage(stage, name + "." + std::to_string(planned.size()));
+    // Whatever the stages have asked for, and do not write themselves, is an input.
+    for (auto [value, slot] : llvm::to_vector(frame.values()))
+      if (isArray(value) && !op->isAncestor(value.getParentBlock()->getParentOp()) && value.getDefiningOp() != op)
+        values.push_back({.operand = frame.operandOf(value), .byRows = isReadByRows(value) ? 1 : 0});
+    header.slotCount = frame.size();
+    header.valueCount = static_cast<int32_t>(values.size());
+    header.stageCount = static_cast<int32_t>(planned.size());
+    header.reach = sweep ? static_cast<int32_t>(sweep.getReach()) : 0;
+    const std::string plan = (bytesOfAll<rt::SweepPlan>(header) + bytesOfAll<rt::PlannedValue>(values) +
+                              bytesOfAll<rt::PlannedStage>(planned) + bytesOfAll<rt::Operand>(operands))
+                                 .str();
+
+    Value slots = host.write(frame);
+    extras.emplace_back(rt::kRowsSlot, sweep ? host[sweep.getRows()] : b.integer(1));
+    for (auto [slot, value] : extras)
+      b.store(value, b.slot(slots, slot));
+    b.call("sdlc_rt_sweep", nullptr, {host.context, b.data(plan), slots});
+    for (auto [inner, result] : llvm::zip(yielded, op->getResults())) {
+      HostValues::Parts parts = host.partsOf(inner);
+      parts.front() = b.load(host.flatTypes(inner).front(), b.slot(slots, frame.slotOf(inner)));
+      host.bind(result, parts);
+    }
+  }
+
+private:
+  int addExtra(Value value) { return extras.emplace_back(frame.reserve(1), value).first; }
+
+  bool isReadByRows(Value array) const {
+    return llvm::any_of(stages, [&](const Stage &stage) {
+      return stage.axis >= 0 && llvm::any_of(stage.space.reads, [&](const Access &read) {
+               return read.array == array && read.subscripts[0].axis == stage.axis;
+             });
+    });
+  }
+
+  /// The number of points, as a double. A sparse row counts as one more than its entries.
+  Value countPoints(MapOp map) {
+    SmallVector<Value> extents = host.flatten(map.getExtents());
+    if (map.isSparse()) {
+      extents[1] = b.add(extents[0], host.partsOf(map.getPattern()[1])[1]);
+      extents.erase(extents.begin());
+    }
+    Value count = b.constant(b.getF64Type(), 1);
+    for (Value extent : extents)
+      count = b.mul(count, b.convert<arith::SIToFPOp>(extent, b.getF64Type()));
+    return count;
+  }
+
+  void planStage(const Stage &stage, const std::string &name) {
+    rt::PlannedStage entry{.depth = stage.depth, .firstOperand = static_cast<int32_t>(operands.size())};
+    StageCode code;
+    auto passOperands = [&](ValueRange inputs) {
+      for (ValueRange group : {inputs, ValueRange(stage.op->getResults())})
+        for (Value value : group)
+          operands.push_back(frame.operandOf(value));
+      entry.inputs = static_cast<int32_t>(inputs.size());
+      entry.outputs = static_cast<int32_t>(stage.op->getNumResults());
+    };
+    if (auto map = dyn_cast<MapOp>(stage.op)) {
+      code = emitStage(b, frame, stage, name);
+      entry.kind = code.contracts ? Kind::Contraction : Kind::Code;
+      entry.slot = addExtra(LLVM::AddressOfOp::create(b, code.function));
+      addExtra(b.mul(countPoints(map), code.nanosecondsPerPoint));
+      if (map.isSparse() && stage.axis == 0)
+        header.offsetsSlot = frame.slotOf(map.getPattern()[0]);
+    } else if (auto product = dyn_cast<ProductOp>(stage.op)) {
+      entry.kind = Kind::Product;
+      entry.slot = frame.slotOf(product.getLayout());
+      passOperands(product.getVector());
+    } else {
+      auto call = cast<CallOp>(stage.op);
+      auto routine = b.declare("sdlc_routine_" + call.getRoutine(), nullptr, SmallVector<Type>(3, b.pointerType()));
+      entry.kind = sweep ? Kind::RowRoutine : Kind::WholeRoutine;
+      entry.slot = addExtra(LLVM::AddressOfOp::create(b, routine));
+      passOperands(call.getInputs());
+    }
+    for (size_t result = 0; result < stage.op->getNumResults(); ++result)
+      planResult(stage, result, code.function && code.initialises[result]);
+    planned.push_back(entry);
+  }
+
+  void planResult(const Stage &stage, size_t number, bool initialised) {
+    Value result = stage.op->getResult(number), init = stage.inits()[number];
+    HostValues::Parts parts = host.partsOf(init);
+    if (isArray(result))
+      parts.front() = {};
+    host.bind(result, parts);
+
+    const int64_t position = llvm::find(yielded, result) - yielded.begin();
+    rt::PlannedValue value{.operand = frame.operandOf(result),
+                           .storage = position < std::ssize(yielded) ? Storage::Stored : Storage::Tile,
+                           .stage = static_cast<int32_t>(planned.size()),
+                           .byRows = stage.writesRows(number) ? 1 : 0};
+    if (auto full = init.getDefiningOp<FullOp>()) {
+      value.start = initialised ? Start::FilledIfIdle : Start::Filled;
+      value.startSlot = frame.slotOf(full.getValue());
+    } else if (isArray(init) && !isFresh(init)) {
+      value.start = Start::Copied;
+      value.startSlot = addExtra(host[init]);
+    }
+    if (stage.reduces(number))
+      value.merge = static_cast<rt::PlannedValue::Merge>(cast<StoreOp>(stage.space.writes[number].op).getCombiner());
+    if (sweep && sweep.getHeirs())
+      for (auto [donor, heir] : llvm::zip(sweep.getDonors(), *sweep.getHeirs()))
+        if (heir == position)
+          value.donorSlot = addExtra(host[donor]);
+    values.push_back(value);
+  }
+
+  Emitter &b;
+  HostValues &host;
+  Operation *op;
+  SweepOp sweep;
+  SmallVector<Stage, 0> stages;
+  SmallVector<Value> yielded;
+
+  Frame frame{rt::kReservedSlots};
+  SmallVector<std::pair<int, Value>> extras; ///< The contents of slots that stand for no value of the kernel.
+  rt::SweepPlan header;
+  SmallVector<rt::PlannedValue> values;
+  SmallVector<rt::PlannedStage> planned;
+  SmallVector<rt::Operand> operands;
+};
+
+} // namespace
+
+void emitSweep(Emitter &b, HostValues &host, Operation *op, const std::string &name) {
+  SweepPlanner(b, host, op).emit(name);
+}
+
+} // namespace sdlc::lowering

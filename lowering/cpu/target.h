@@ -1,0 +1,21 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+#include <optional>
+#include <string>
+
+namespace sdlc::lowering {
+
+/// The CPU that code is generated for.
+struct Target {
+  std::string triple, cpu, features;
+  int vectorBytes = 16;
+  bool hasMasks = false; ///< Whether a masked store costs no more than a plain one.
+  llvm::StringRef sleefSuffix;
+
+  /// From a value of `--arch`.
+  static std::optional<Target> named(llvm::StringRef arch);
+};
+
+} // namespace sdlc::lowering

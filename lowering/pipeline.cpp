@@ -1,0 +1,51 @@
+#include "lowering/pipeline.h"
+
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Dialect/Vector/IR/VectorOps.h>
+
+namespace sdlc::lowering {
+namespace {
+
+void simplify(Kernel kernel) {
+  for (auto *pass : {tidy, inferExtents, inlineViews, hoistInvariants, inspectMatrices, inlineMaps, widenSums,
+                     inlineMaps, isolateUpdates, hoistInvariants})
+    pass(kernel);
+}
+
+void fuse(Kernel kernel) {
+  for (auto *pass : {reorderLoops, packOperands, rotateLoops, formSweeps, mergeStages})
+    pass(kernel);
+}
+
+constexpr size_t kStageCount = 3;
+constexpr NamedPass kPasses[] = {
+    {"simplify", "Stage: simplify the global program", simplify},
+    {"fuse", "Stage: group the program into sweeps", fuse},
+    {"plan-memory", "Stage: choose tiles, updates in place and lifetimes", planMemory},
+    {"tidy", "Fold, remove repeated and dead work, and unify extents", tidy},
+    {"infer-extents", "Find the extents that loops and branches keep", inferExtents},
+    {"inline-views", "Substitute slices, transposes and broadcasts into their readers", inlineViews},
+    {"hoist-invariants", "Move invariant array work out of loops", hoistInvariants},
+    {"inspect-matrices", "Use tuned layouts for sparse products with vectors", inspectMatrices},
+    {"inline-maps", "Substitute element-wise maps into their readers", inlineMaps},
+    {"widen-sums", "Accumulate float sums in double", widenSums},
+    {"isolate-updates", "Split updates that read other elements of their own array", isolateUpdates},
+    {"reorder-loops", "Run loops in a sparse layout's own numbering", reorderLoops},
+    {"pack-operands", "Copy strided operands that are read many times", packOperands},
+    {"rotate-loops", "Move a loop's first sweep to the end of the iteration before", rotateLoops},
+    {"form-sweeps", "Group stages into sweeps", formSweeps},
+    {"merge-stages", "Merge stages that can share a loop nest", mergeStages}};
+
+} // namespace
+
+llvm::ArrayRef<NamedPass> namedPasses() { return kPasses; }
+llvm::ArrayRef<NamedPass> pipelineStages() { return namedPasses().take_front(kStageCount); }
+
+mlir::DialectRegistry dialects() {
+  mlir::DialectRegistry registry;
+  registry.insert<sdl::SdlDialect, mlir::func::FuncDialect, mlir::arith::ArithDialect, mlir::math::MathDialect,
+                  mlir::scf::SCFDialect, mlir::vector::VectorDialect, mlir::LLVM::LLVMDialect>();
+  return registry;
+}
+
+} // namespace sdlc::lowering

@@ -1,0 +1,50 @@
+// A float accumulator stops growing at 2^24 equal terms. In double, the error stays below float's rounding for 2^29
+// terms in any order. BLAS and sparse layouts keep their own sums accurate.
+#include "lowering/analysis/maps.h"
+#include "lowering/passes.h"
+
+namespace sdlc::lowering {
+namespace {
+
+void widen(MapOp map, const Access &write, OpOperand &init) {
+  ImplicitLocOpBuilder b(map.getLoc(), map);
+  Type narrow = b.getF32Type(), wide = b.getF64Type();
+  Value result = write.array;
+  auto full = init.get().getDefiningOp<FullOp>();
+  Value start = arith::ExtFOp::create(b, wide, full ? full.getValue() : init.get());
+  init.set(full ? FullOp::create(b, arrayType(rankOf(result), wide), start, full.getExtents()) : start);
+  result.setType(init.get().getType());
+
+  auto store = cast<StoreOp>(write.op);
+  b.setInsertionPoint(store);
+  store.getValueMutable().assign(arith::ExtFOp::create(b, wide, store.getValue()));
+
+  const SmallVector<OpOperand *> uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
+  b.setInsertionPointAfter(map);
+  Value rounded = !full ? arith::TruncFOp::create(b, narrow, result)
+                        : buildArray(b, map.getLoc(), full.getExtents(), narrow, [&](ValueRange indices) {
+                            return arith::TruncFOp::create(b, narrow, LoadOp::create(b, result, indices, true));
+                          });
+  for (OpOperand *use : uses)
+    use->set(rounded);
+}
+
+} // namespace
+
+void widenSums(Kernel kernel) {
+  kernel.walk([](MapOp map) {
+    const IndexSpace space = map.describe();
+    if (matchContraction(map, space))
+      return;
+    for (auto [write, init] : llvm::zip(space.writes, map.getInitsMutable())) {
+      auto store = cast<StoreOp>(write.op);
+      const bool sums = store.getCombiner() == Combiner::Add && store.getValue().getType().isF32() &&
+                        !llvm::all_of(llvm::seq<int>(space.rank()), [&](int axis) { return write.separates(axis); });
+      if (sums && (!isArray(init.get()) || init.get().getDefiningOp<FullOp>()))
+        widen(map, write, init);
+    }
+  });
+  tidy(kernel);
+}
+
+} // namespace sdlc::lowering

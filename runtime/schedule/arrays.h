@@ -1,0 +1,26 @@
+// Whole-array work that no stage does: allocating, filling, copying and merging.
+#pragma once
+
+#include "runtime/core/context.h"
+#include "runtime/schedule/plan.h"
+
+namespace sdlc::rt {
+
+/// The view of an operand in a frame whose array slots hold element pointers.
+inline View viewOf(const Operand &operand, Slot *frame) {
+  Slot *slot = frame + operand.slot;
+  return {operand.rank == 0 ? slot : slot->pointer, &slot[1].i64, operand.rank, operand.element};
+}
+
+/// The bytes of an array from `firstAxis` on. An Error where they exceed 64 bits.
+int64_t bytesFrom(const Operand &operand, const Slot *frame, int firstAxis = 0);
+
+/// These use the team, if there is one, for large arrays.
+void fill(Team *team, void *data, int64_t bytes, Element element, Slot value);
+void copy(Team *team, void *to, const void *from, int64_t bytes);
+void merge(Team *team, PlannedValue::Merge how, const View &into, const void *part);
+
+/// The value that `how` leaves any other unchanged with.
+Slot identityOf(PlannedValue::Merge how, Element element);
+
+} // namespace sdlc::rt

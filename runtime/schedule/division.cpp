@@ -1,0 +1,156 @@
+#include "runtime/schedule/division.h"
+
+#include "runtime/schedule/arrays.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace sdlc::rt {
+namespace {
+
+using Kind = PlannedStage::Kind;
+
+/// The least work, in nanoseconds, that repays a thread that is waiting, and one that has to be forked.
+constexpr double kResidentGrain = 700, kForkedGrain = 4000;
+constexpr double kLayoutNanosecondsPerByte = 0.02, kRoutineNanosecondsPerByte = 0.5;
+/// Filling and merging a private copy.
+constexpr double kPrivateNanosecondsPerByte = 0.1;
+/// Private copies may take this much memory, or as much as the sweep touches anyway.
+constexpr int64_t kFreePrivateBytes = int64_t{32} << 20;
+/// A tile's rows of all arrays stay well inside the second-level cache.
+constexpr int64_t kTileBytes = int64_t{96} << 10;
+/// A contraction packs its other operand again for each tile, which these many rows repay if their scratch is modest.
+constexpr int64_t kContractionRows = 512, kContractionScratchBytes = int64_t{16} << 20;
+/// Running ahead gains nothing for a share that stays in the cache anyway.
+constexpr int64_t kCachedBytes = int64_t{1} << 20;
+
+struct Survey {
+  double work = 0;
+  int64_t bytes = 0, rowBytes = 0, tileRowBytes = 0, privateBytes = 0, reach = 0;
+  const SparseLayout *layout = nullptr;
+  bool contracts = false, whole = false, fillsRows = false, stagesShare = true;
+};
+
+Survey survey(const SweepPlan &plan, const Slot *frame) {
+  Survey found{.reach = plan.reach};
+  const int64_t rows = frame[kRowsSlot].i64;
+  for (const PlannedValue &value : plan.values()) {
+    if (value.operand.rank == 0)
+      continue;
+    const int64_t rowBytes = bytesFrom(value.operand, frame, 1);
+    const int64_t bytes =
+        value.storage == PlannedValue::Storage::Tile ? 0 : rowBytes * frame[value.operand.slot + 1].i64;
+    found.bytes += bytes;
+    found.rowBytes += value.byRows != 0 ? rowBytes : 0;
+    found.tileRowBytes += value.storage == PlannedValue::Storage::Tile ? rowBytes : 0;
+    found.privateBytes += value.merge != PlannedValue::Merge::None ? bytes : 0;
+    found.fillsRows |= value.byRows != 0 && value.start == PlannedValue::Start::Filled;
+  }
+  for (const PlannedStage &stage : plan.stages()) {
+    found.contracts |= stage.kind == Kind::Contraction;
+    found.whole |= stage.kind == Kind::WholeRoutine;
+    found.stagesShare &= stage.kind == Kind::Contraction || stage.kind == Kind::RowRoutine;
+    if (stage.kind <= Kind::Contraction) {
+      found.work += frame[stage.slot + 1].f64;
+    } else if (stage.kind == Kind::Product) {
+      found.layout = static_cast<const SparseLayout *>(frame[stage.slot].pointer);
+      found.work += kLayoutNanosecondsPerByte * static_cast<double>(found.layout->bytes);
+      found.bytes += found.layout->bytes;
+      found.reach = std::max(found.reach, found.layout->reach);
+    } else {
+      for (const Operand &operand : plan.operands(stage))
+        found.work += kRoutineNanosecondsPerByte * static_cast<double>(bytesFrom(operand, frame));
+    }
+  }
+  if (found.layout != nullptr && rows > 0)
+    found.rowBytes += found.layout->bytes / rows;
+  return found;
+}
+
+int chooseThreads(const Context &context, const Survey &found, int64_t rows) {
+  const int available = context.team.size();
+  // Such stages divide the work within a row among the team, if they are given it.
+  if (available == 1 || found.whole || rows < 2 || (found.stagesShare && rows < 4 * available && !context.finestGrain))
+    return 1;
+  double threads = available;
+  if (!context.finestGrain) {
+    const bool follows = context.team.isResident() && context.partition.rows == rows;
+    threads = std::max(found.work / (context.team.isResident() ? kResidentGrain : kForkedGrain),
+                       follows ? static_cast<double>(context.partition.bounds.size() - 1) : 1.0);
+    if (found.privateBytes > 0) {
+      const auto each = static_cast<double>(found.privateBytes);
+      const double affordable =
+          std::min(found.work / (kPrivateNanosecondsPerByte * each),
+                   static_cast<double>(std::max(found.bytes - found.privateBytes, kFreePrivateBytes)) / each + 1);
+      threads = found.contracts && affordable < available ? 1 : std::min(threads, affordable);
+    }
+  }
+  return static_cast<int>(std::clamp(threads, 1.0, static_cast<double>(std::min<int64_t>(available, rows))));
+}
+
+void chooseBounds(Partition &partition, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads) {
+  const int64_t rows = frame[kRowsSlot].i64;
+  const bool even = found.layout == nullptr && plan.offsetsSlot == kNoSlot;
+  if (even && partition.rows == rows && static_cast<int>(partition.bounds.size()) == threads + 1)
+    return;
+  partition.rows = rows;
+  partition.bounds.resize(threads + 1);
+  if (found.layout != nullptr)
+    return found.layout->split(threads, partition.bounds.data());
+  const int64_t share = rows / threads;
+  const auto alignment = static_cast<int64_t>(std::bit_floor<uint64_t>(std::clamp<int64_t>(share / 16, 1, 64)));
+  for (int thread = 0; thread < threads; ++thread) {
+    int64_t row = share * thread + rows % threads * thread / threads;
+    if (!even) {
+      // A row costs as much as one entry more than it has.
+      const auto *offsets = static_cast<const int64_t *>(frame[plan.offsetsSlot].buffer->data);
+      const int64_t before = (offsets[rows] + rows) / threads * thread;
+      row = std::partition_point(offsets, offsets + rows,
+                                 [&](const int64_t &offset) { return offset + (&offset - offsets) < before; }) -
+            offsets;
+    }
+    partition.bounds[thread] = row / alignment * alignment;
+  }
+  partition.bounds[threads] = rows;
+}
+
+int64_t chooseTileRows(const Context &context, const SweepPlan &plan, const Survey &found, int64_t rows) {
+  const int64_t alignment = found.layout != nullptr ? SparseLayout::kRowAlignment : 1;
+  if (found.whole || rows == 0)
+    return 1;
+  if (context.finestGrain)
+    return roundUp(3, alignment);
+  if (found.tileRowBytes == 0 && plan.stageCount == 1 && (found.contracts || !found.fillsRows))
+    return roundUp(rows, alignment);
+  int64_t tileRows = std::max<int64_t>(kTileBytes / std::max<int64_t>(found.rowBytes, 1), 4);
+  if (found.contracts)
+    tileRows = std::max(tileRows, std::min(kContractionRows, kContractionScratchBytes / (found.tileRowBytes + 1)));
+  tileRows = static_cast<int64_t>(std::bit_floor<uint64_t>(tileRows));
+  return roundUp(std::min(std::max(tileRows, found.layout != nullptr ? int64_t{256} : 1), rows), alignment);
+}
+
+} // namespace
+
+Division divide(Context &context, const SweepPlan &plan, const Slot *frame) {
+  const Survey found = survey(plan, frame);
+  const int64_t rows = frame[kRowsSlot].i64;
+  context.statistics.sweeps += 1;
+  context.statistics.bytesMoved += found.bytes;
+
+  Division division{.threads = chooseThreads(context, found, rows),
+                    .tileRows = chooseTileRows(context, plan, found, rows)};
+  if (division.threads > 1) {
+    chooseBounds(context.partition, plan, frame, found, division.threads);
+    division.bounds = context.partition.bounds.data();
+  }
+  if (found.tileRowBytes > 0)
+    division.scratchBytes = found.tileRowBytes * division.tileRows + kScratchAlignment * plan.valueCount;
+  const int64_t depth = plan.stages().back().depth;
+  const int64_t lead = roundUp(found.reach, found.layout != nullptr ? SparseLayout::kRowAlignment : 1);
+  if (depth > 0 && (context.finestGrain ||
+                    (found.bytes > kCachedBytes * division.threads && 4 * depth * lead < rows / division.threads)))
+    division.lead = lead;
+  return division;
+}
+
+} // namespace sdlc::rt

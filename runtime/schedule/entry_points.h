@@ -1,0 +1,41 @@
+// The functions that generated code calls, besides routines and math functions.
+#pragma once
+
+#include "runtime/core/context.h"
+#include "runtime/schedule/plan.h"
+
+namespace sdlc::rt {
+
+/// Runs rows [begin, end) of a stage. In its frame, arrays are element pointers, and a scalar result is its own slot.
+using StageCode = void(Slot *frame, int64_t begin, int64_t end);
+
+extern "C" {
+
+/// Runs a schedule that has loops and no threaded routine: inside one parallel region, unless its inputs are small.
+void sdlc_rt_reside(Context *context, const Slot *inputs, Slot *outputs, Schedule *schedule);
+
+/// Leaves each stored result in its slot, an array with one reference. The frame gives results' extents, and the start
+/// of scalar ones.
+void sdlc_rt_sweep(Context *context, const SweepPlan *plan, Slot *frame);
+
+void sdlc_rt_retain(Buffer *buffer);
+void sdlc_rt_release(Context *context, Buffer *buffer);
+
+[[noreturn]] void sdlc_rt_fail(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame);
+void sdlc_rt_print(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame);
+
+/// The layout lives as long as all three buffers keep their contents.
+const SparseLayout *sdlc_rt_inspect(Context *context, int64_t rows, int64_t columns, Buffer *offsets, Buffer *indices,
+                                    Buffer *values, int64_t element, int64_t products, int64_t transposed,
+                                    int64_t reorder);
+/// Returns a new reference.
+Buffer *sdlc_rt_permute(Context *context, const SparseLayout *layout, Buffer *vector, int64_t length, int64_t element,
+                        int64_t back);
+
+/// `sdlc_rt_gemm`, shared among a team if there is one.
+void sdlc_rt_contract(Team *team, int64_t element, int64_t m, int64_t n, int64_t k, const char *a, int64_t aRowStride,
+                      int64_t aColumnStride, const char *b, int64_t bRowStride, int64_t bColumnStride, char *c,
+                      int64_t cRowStride, int64_t cColumnStride, int64_t accumulate);
+}
+
+} // namespace sdlc::rt

@@ -1,0 +1,47 @@
+// Entry points for the steps of a schedule between its sweeps.
+#include "runtime/core/error.h"
+#include "runtime/core/message.h"
+#include "runtime/schedule/arrays.h"
+#include "runtime/schedule/entry_points.h"
+
+#include <cstdio>
+
+namespace sdlc::rt {
+namespace {
+
+/// Smaller inputs seldom lead to work for a second thread. If they do, each sweep forks.
+constexpr int64_t kResidentBytes = int64_t{16} << 10;
+
+std::string textOf(std::string_view message, std::span<const Operand> values, const Slot *frame) {
+  std::vector<View> views;
+  for (const Operand &value : values) {
+    View &view = views.emplace_back(viewOf(value, const_cast<Slot *>(frame)));
+    if (value.rank > 0)
+      view.data = frame[value.slot].buffer->data;
+  }
+  return formatMessage(message, views);
+}
+
+} // namespace
+
+void sdlc_rt_reside(Context *context, const Slot *inputs, Slot *outputs, Schedule *schedule) {
+  if (context->inputBytes < kResidentBytes && !context->finestGrain)
+    return schedule(context, inputs, outputs);
+  context->team.reside([&](int) { schedule(context, inputs, outputs); });
+}
+
+void sdlc_rt_retain(Buffer *buffer) { ++buffer->references; }
+
+void sdlc_rt_release(Context *context, Buffer *buffer) { context->pool.release(buffer); }
+
+void sdlc_rt_fail(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame) {
+  throw Error(textOf({message, message + length}, {values, values + count}, frame));
+}
+
+void sdlc_rt_print(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame) {
+  const std::string line = textOf({message, message + length}, {values, values + count}, frame) + '\n';
+  std::fwrite(line.data(), 1, line.size(), stdout);
+  std::fflush(stdout);
+}
+
+} // namespace sdlc::rt

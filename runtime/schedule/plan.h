@@ -1,0 +1,80 @@
+// What the compiler tells the runtime about a sweep. It embeds these structs as bytes, so they hold 32-bit fields only.
+#pragma once
+
+#include "runtime/core/view.h"
+
+#include <span>
+
+namespace sdlc::rt {
+
+/// A value in a frame of slots: a scalar, or a buffer followed by its extents.
+struct Operand {
+  int32_t slot;
+  int32_t rank;
+  Element element;
+};
+
+constexpr int32_t kNoSlot = -1;
+/// Every sweep's frame starts with these. The team is null while the sweep itself runs on several threads.
+constexpr int32_t kTeamSlot = 0, kRowsSlot = 1, kReservedSlots = 2;
+
+/// An array that a sweep reads, or any result of one of its stages.
+struct PlannedValue {
+  enum class Storage : int32_t { Input, Stored, Tile };
+  enum class Start : int32_t {
+    Unspecified,
+    Filled,       ///< With the scalar in `startSlot`.
+    FilledIfIdle, ///< The stage writes every element itself, unless its index space is empty.
+    Copied        ///< From the buffer in `startSlot`.
+  };
+  /// How threads' private copies are joined. In the order of the dialect's combiners.
+  enum class Merge : int32_t { None, Add, Mul, Min, Max };
+
+  Operand operand;
+  Storage storage = Storage::Input;
+  Start start = Start::Unspecified;
+  Merge merge = Merge::None;
+  int32_t stage = -1; ///< The one that writes it.
+  int32_t startSlot = kNoSlot;
+  int32_t donorSlot = kNoSlot;
+  int32_t byRows = 0; ///< Whether a tile touches only rows near its own.
+};
+
+struct PlannedStage {
+  enum class Kind : int32_t {
+    Code,        ///< `slot` holds a StageCode, and the next its estimated nanoseconds: 0 for an empty index space.
+    Contraction, ///< Code that packs operands for each tile, and can share its work with the team.
+    Product,     ///< `slot` holds a SparseLayout; the operands are x and y.
+    RowRoutine,  ///< `slot` holds a Routine.
+    WholeRoutine
+  };
+  Kind kind;
+  int32_t depth;
+  int32_t slot;
+  int32_t firstOperand = 0;
+  int32_t inputs = 0;
+  int32_t outputs = 0;
+};
+
+/// Followed in memory by its values, its stages in order of depth, and their operands.
+struct SweepPlan {
+  int32_t slotCount = 0;
+  int32_t valueCount = 0;
+  int32_t stageCount = 0;
+  int32_t reach = 0;
+  int32_t offsetsSlot = kNoSlot; ///< A sparse pattern's row offsets, by which threads share the rows.
+
+  std::span<const PlannedValue> values() const { return after<PlannedValue>(this + 1, valueCount); }
+  std::span<const PlannedStage> stages() const { return after<PlannedStage>(values().data() + valueCount, stageCount); }
+  std::span<const Operand> operands(const PlannedStage &stage) const {
+    return after<Operand>(stages().data() + stageCount, stage.firstOperand + stage.inputs + stage.outputs)
+        .subspan(stage.firstOperand);
+  }
+
+private:
+  template <class T> static std::span<const T> after(const void *start, size_t count) {
+    return {static_cast<const T *>(start), count};
+  }
+};
+
+} // namespace sdlc::rt

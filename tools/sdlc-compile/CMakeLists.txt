@@ -1,0 +1,3 @@
+add_executable(sdlc-compile main.cpp)
+target_link_libraries(sdlc-compile PRIVATE sdlc-lowering)
+sdlc_use_mlir(sdlc-compile)

@@ -1,0 +1,98 @@
+// Compiles traced kernels to an object file, or prints them after a stage. `sdlc` runs it, and so links no LLVM itself.
+#include "dialect/check_finite.h"
+#include "lowering/cpu/machine_code.h"
+#include "lowering/cpu/schedule.h"
+#include "lowering/pipeline.h"
+
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/InitLLVM.h>
+#include <llvm/Support/ToolOutputFile.h>
+#include <mlir/IR/Verifier.h>
+#include <mlir/Parser/Parser.h>
+#include <mlir/Support/FileUtilities.h>
+
+using namespace mlir;
+using namespace sdlc::lowering;
+namespace cl = llvm::cl;
+
+namespace {
+
+cl::OptionCategory category("sdlc-compile");
+cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("KERNELS.mlir"), cl::cat(category));
+cl::opt<std::string> outputPath("o", cl::init("-"), cl::desc("The output file"), cl::cat(category));
+cl::opt<std::string> chosen("kernel", cl::desc("Compile only this kernel"), cl::cat(category));
+cl::opt<std::string> arch("arch", cl::init("native"), cl::desc("native, x86-64-v2, -v3, -v4 or aarch64"),
+                          cl::cat(category));
+cl::opt<std::string> after("after", cl::desc("Print after trace, simplify, fuse, plan-memory, lower, llvm or asm"),
+                           cl::cat(category));
+cl::opt<bool> checkFinite("check-finite", cl::desc("Stop at the first NaN or infinity"), cl::cat(category));
+
+LogicalResult fail(const Twine &message) {
+  llvm::errs() << "sdlc-compile: " << message << "\n";
+  return failure();
+}
+
+LogicalResult compile(ModuleOp module, const Target &target, llvm::raw_pwrite_stream &output) {
+  for (Kernel kernel : llvm::make_early_inc_range(module.getOps<Kernel>())) {
+    if (!chosen.empty() && kernel.getName() != chosen)
+      kernel.erase();
+    else if (checkFinite)
+      sdlc::sdl::insertFiniteChecks(kernel);
+  }
+  if (module.getOps<Kernel>().empty())
+    return fail(input + " has no kernel " + chosen);
+  auto print = [&] {
+    module.print(output);
+    return success();
+  };
+  if (after == "trace")
+    return print();
+  for (const NamedPass &stage : pipelineStages()) {
+    for (Kernel kernel : module.getOps<Kernel>())
+      stage.run(kernel);
+    if (failed(verify(module)))
+      return fail("internal error in the stage " + stage.name);
+    if (after == stage.name)
+      return print();
+  }
+  if (failed(lowerToCpu(module, target)) || failed(verify(module)))
+    return fail("internal error in the stage lower");
+  if (after == "lower")
+    return print();
+  if (!after.empty() && after != "llvm" && after != "asm")
+    return fail("there is no stage " + after);
+  return writeMachineCode(module, target,
+                          after.empty()    ? CodeForm::Object
+                          : after == "asm" ? CodeForm::Assembly
+                                           : CodeForm::LlvmIr,
+                          output);
+}
+
+LogicalResult run() {
+  const std::optional<Target> target = Target::named(arch);
+  if (!target)
+    return fail("there is no architecture " + arch);
+  MLIRContext context(dialects(), MLIRContext::Threading::DISABLED);
+  context.loadAllAvailableDialects();
+  const OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(input, &context);
+  std::string error;
+  const std::unique_ptr<llvm::ToolOutputFile> output = openOutputFile(outputPath, &error);
+  if (!output)
+    return fail(error);
+  SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  if (!module || failed(compile(*module, *target, stream)))
+    return failure();
+  output->os() << bytes;
+  output->keep();
+  return success();
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  const llvm::InitLLVM llvm(argc, argv);
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(argc, argv, "Compiles the sdl dialect for CPUs\n");
+  return succeeded(run()) ? 0 : 1;
+}

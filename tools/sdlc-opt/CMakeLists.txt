@@ -1,0 +1,3 @@
+add_executable(sdlc-opt main.cpp)
+target_link_libraries(sdlc-opt PRIVATE sdlc-lowering)
+sdlc_use_mlir(sdlc-opt)
