@@ -26,7 +26,7 @@ public:
     Value mask;                    ///< The lanes that are inside the range, unless all are.
     bool interior = false;         ///< Whether the indices are within `interiorOf`.
     Block *block = nullptr;
-    DenseMap<std::pair<Value, int>, Value> values;
+    DenseMap<std::pair<Value, int>, Value> values{0};
   };
 
   Body(Emitter &b, StageFrame &frame, MapOp map, const LoopPlan &plan, int lanes);

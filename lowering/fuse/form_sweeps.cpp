@@ -35,7 +35,9 @@ int64_t assignDepths(MutableArrayRef<Stage> stages) {
           stage.depth = std::max(stage.depth, producer.depth + (lag.isZero() ? 0 : 1));
           reach = std::max(reach, lag.rows);
         }
-  llvm::stable_sort(stages, [](const Stage &a, const Stage &b) { return a.depth < b.depth; });
+  llvm::sort(stages, [](const Stage &a, const Stage &b) {
+    return a.depth != b.depth ? a.depth < b.depth : a.op->isBeforeInBlock(b.op);
+  });
   return reach;
 }
 

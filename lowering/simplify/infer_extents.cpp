@@ -47,7 +47,7 @@ bool inferLoop(LoopOp loop) {
   for (unsigned number = 0; number < count; ++number) {
     Value value = loop.getCarried()[number];
     initial.push_back(extentsBefore(loop, loop.getInits()[number]));
-    carried.push_back(extentsBefore(loop.getBody()->getTerminator(), value));
+    carried.push_back(extentsBefore(&loop.getBody()->front(), value));
     fixed.push_back(static_cast<int64_t>(axisBit(rankOf(value)) - 1));
   }
   for (bool contradicted = true; contradicted;) {
