@@ -4,6 +4,7 @@
 #include "runtime/formats/elements.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace sdlc::formats {
@@ -149,17 +150,33 @@ void scatter(Triplets &triplets, Symmetry symmetry, Dtype dtype, Compressed &arr
       withType(dtype, [&, low = bounds[thread], high = bounds[thread + 1]]<class T>(T) {
         const T *given = triplets.values.data<T>();
         T *values = arrays.values.data<T>();
-        const auto place = [&](int32_t row, int32_t column, T value) {
-          const int64_t at = cursors[row]++;
-          indices[at] = column;
-          values[at] = value;
+        const auto isOwn = [&](int32_t row) {
+          return static_cast<uint64_t>(row - low) < static_cast<uint64_t>(high - low);
         };
-        for (int64_t k = begin; k < end; ++k) {
-          const int32_t row = rowOf[k], column = columnOf[k];
-          if (row >= low && row < high)
-            place(row, column, given[k]);
-          if (symmetry != Symmetry::General && row != column && column >= low && column < high)
-            place(column, row, imageOf(given[k], symmetry, dtype));
+        // A batch is picked without branches, and its places are fetched together.
+        constexpr int64_t kBatch = 256;
+        std::array<int64_t, 2 * kBatch> picked, places; // 2k is entry k, and 2k + 1 its image.
+        for (int64_t first = begin; first < end; first += kBatch) {
+          size_t count = 0;
+          for (int64_t k = first; k < std::min(end, first + kBatch); ++k) {
+            picked[count] = 2 * k;
+            count += isOwn(rowOf[k]);
+            if (symmetry != Symmetry::General) {
+              picked[count] = 2 * k + 1;
+              count += isOwn(columnOf[k]) && rowOf[k] != columnOf[k];
+            }
+          }
+          for (size_t n = 0; n < count; ++n) {
+            places[n] = cursors[(picked[n] % 2 == 0 ? rowOf : columnOf)[picked[n] / 2]]++;
+            __builtin_prefetch(indices + places[n], 1);
+            __builtin_prefetch(values + places[n], 1);
+          }
+          for (size_t n = 0; n < count; ++n) {
+            const int64_t k = picked[n] / 2;
+            const bool image = picked[n] % 2 != 0;
+            indices[places[n]] = (image ? rowOf : columnOf)[k];
+            values[places[n]] = imageOf(given[k], image ? symmetry : Symmetry::General, dtype);
+          }
         }
       });
     });
@@ -180,6 +197,14 @@ void checkSparseShape(int64_t rows, int64_t columns) {
              kLargestExtent);
 }
 
+Storage offsetsFor(int64_t rows, int64_t entries) {
+  if (rows > int64_t{1} << 27 && entries < rows >> 10)
+    rt::fail(
+        "its {} rows would take {} MiB, but hold only {} entries; correct its shape, or number the rows without gaps",
+        rows, rows >> 17, entries);
+  return Storage(8 * (rows + 1));
+}
+
 void mirror(Symmetry symmetry, Dtype dtype, const void *elements, void *images, int64_t count) {
   withType(dtype, [&]<class T>(T) {
     for (int64_t k = 0; k < count; ++k)
@@ -194,7 +219,7 @@ Array fromTriplets(Dtype dtype, int64_t rows, int64_t columns, Triplets triplets
   checkIndices(triplets.columns, columns, entries);
   const auto *rowOf = triplets.rows.data<int32_t>(), *columnOf = triplets.columns.data<int32_t>();
 
-  Compressed arrays{Storage(8 * (rows + 1))};
+  Compressed arrays{offsetsFor(rows, entries)};
   auto *offsets = arrays.offsets.data<int64_t>();
   std::fill_n(offsets, rows + 1, 0);
   bool above = false, below = false;

@@ -27,6 +27,8 @@ struct Compressed {
   Storage indices; ///< int32.
   Storage values;
 };
+/// Room for the offsets of CSR. Refuses gigabytes of them for a few entries, which a small file can ask for.
+Storage offsetsFor(int64_t rows, int64_t entries);
 /// Checks offsets for `major` rows or columns and `entries` indices, and expands them to one int32 for each entry.
 Storage expandOffsets(const Storage &offsets, int64_t major, int64_t entries);
 /// Keeps the arrays, and sorts them in place where needed.

@@ -41,7 +41,7 @@ Array toDense(const Array &matrix) {
 Array toSparse(const Array &matrix, rt::Team &team) {
   const int64_t rows = matrix.shape[0], columns = matrix.shape[1];
   checkSparseShape(rows, columns);
-  Compressed arrays{Storage(8 * (rows + 1))};
+  Compressed arrays{offsetsFor(rows, rows * columns)};
   withType(matrix.dtype, [&]<class T>(T) {
     const T *element = static_cast<const T *>(matrix.values);
     const int64_t entries = rows * columns - std::count(element, element + rows * columns, T{});

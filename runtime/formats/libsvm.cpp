@@ -2,6 +2,7 @@
 
 #include "runtime/core/error.h"
 #include "runtime/formats/csr.h"
+#include "runtime/formats/digits.h"
 #include "runtime/formats/lines.h"
 #include "runtime/formats/numbers.h"
 
@@ -123,9 +124,9 @@ private:
 
   const char *parseFeature(const char *p, const char *end) {
     int64_t index = 0;
-    const char *colon = scanDigits(p, index);
+    const char *colon = scanDigits(p, end, index);
     if (colon == p || *colon != ':') {
-      if (tokenAt(p).starts_with("qid:"))
+      if (lowerCase(tokenAt(p).substr(0, 4)) == "qid:")
         return tokenAt(p).end();
       rt::fail("expected INDEX:VALUE, but found {}", quote(tokenAt(p)));
     }
@@ -139,6 +140,8 @@ private:
     if (const char *stop = value.scan(colon + 1, end, element); stop != nullptr && endsWord(*stop))
       return stop;
     const std::string_view token = tokenAt(colon + 1);
+    if (token.empty())
+      rt::fail("no value follows {}; write INDEX:VALUE without spaces", quote(tokenAt(p)));
     value.parse(token, element);
     return token.end();
   }
@@ -166,7 +169,8 @@ bool looksLikeLibsvm(std::string_view text) {
     // A time of day has a second colon, or a table's delimiter after it.
     if (pair.find_first_of(":,;|", index.size() + 1) != std::string_view::npos)
       return false;
-    return index == "qid" || (!index.empty() && std::ranges::all_of(index, isDigit));
+    if (lowerCase(index) == "qid" || (!index.empty() && std::ranges::all_of(index, isDigit)))
+      return true;
   }
   return false;
 }

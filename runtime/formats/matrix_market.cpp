@@ -2,6 +2,7 @@
 
 #include "runtime/core/error.h"
 #include "runtime/formats/csr.h"
+#include "runtime/formats/digits.h"
 #include "runtime/formats/elements.h"
 #include "runtime/formats/layout.h"
 #include "runtime/formats/lines.h"
@@ -108,8 +109,8 @@ public:
     if (*p == '\n' || *p == '%')
       return nextLine(p, end);
     if (header.coordinate) {
-      p = takeIndex(p, header.rows, "row", own.rows);
-      p = takeIndex(p, header.columns, "column", own.columns);
+      p = takeIndex(p, end, header.rows, "row", own.rows);
+      p = takeIndex(p, end, header.columns, "column", own.columns);
     }
     char *value = own.values.extend(bytes);
     if (header.numbersPerValue == 0)
@@ -136,9 +137,9 @@ public:
   }
 
 private:
-  static const char *takeIndex(const char *p, int64_t extent, const char *axis, Storage &indices) {
+  static const char *takeIndex(const char *p, const char *end, int64_t extent, const char *axis, Storage &indices) {
     int64_t index = 0;
-    const char *stop = scanDigits(p, index);
+    const char *stop = scanDigits(p, end, index);
     if (stop == p || !endsWord(*stop)) {
       index = parseInteger(wordAt(p));
       stop = wordAt(p).end();
@@ -188,7 +189,10 @@ Array readMatrixMarket(Source &source, Dtype dtype, const Request &request) {
   if (header.numbersPerValue == 2)
     requireComplex(dtype);
   Body body;
-  if (!header.coordinate && header.symmetry == Symmetry::General)
+  // A file too short for its entries is read only to count them.
+  const Source::PlainFile file = source.plainFile();
+  if (!header.coordinate && header.symmetry == Symmetry::General &&
+      (file.descriptor < 0 || header.entries < file.bytes))
     body.full.emplace(dtype, std::vector{header.rows, header.columns});
   lines.parseRest(request, [&] { return std::make_unique<EntryParser>(header, dtype, body); });
   if (body.entries < header.entries)

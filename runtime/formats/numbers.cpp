@@ -1,6 +1,7 @@
 #include "runtime/formats/numbers.h"
 
 #include "runtime/core/error.h"
+#include "runtime/formats/digits.h"
 #include "runtime/formats/elements.h"
 #include "runtime/formats/storage.h"
 
@@ -46,7 +47,7 @@ template <class T> const char *scanPlain(const char *p, const char *end, char de
 }
 
 template <class T>
-[[gnu::flatten]] const char *scanAs(const char *p, const char *end, char decimalMark, void *element) {
+[[gnu::noinline]] const char *scanLong(const char *p, const char *end, char decimalMark, void *element) {
   p += end - p >= 2 && *p == '+' && isDigit(p[1]) ? 1 : 0;
   if (const char *stop = scanPlain(p, end, decimalMark, *static_cast<T *>(element)))
     return stop;
@@ -54,6 +55,31 @@ template <class T>
   const char *stop = scanTruth({p, end}, truth);
   *static_cast<T *>(element) = truth;
   return stop;
+}
+
+template <class T>
+[[gnu::flatten, gnu::always_inline]] inline const char *scanAs(const char *p, const char *end, char decimalMark,
+                                                               void *element) {
+  if constexpr (std::is_floating_point_v<T>)
+    if (const char *stop = scanShortReal(p, end, decimalMark, *static_cast<T *>(element)))
+      return stop;
+  return scanLong<T>(p, end, decimalMark, element);
+}
+
+template <class T>
+size_t scanCellsAs(const char *&next, const char *end, char decimalMark, char delimiter, void *elements, size_t count) {
+  size_t done = 0;
+  const char *p = next;
+  for (; done < count; ++done) {
+    const char *stop = scanAs<T>(p, end, decimalMark, static_cast<T *>(elements) + done);
+    if (stop == nullptr || *stop++ != delimiter)
+      break;
+    if (endsWord(*stop) && *(stop = delimiter == '\t' ? stop : skipBlanks(stop)) == '\n')
+      break;
+    p = stop;
+  }
+  next = p;
+  return done;
 }
 
 /// A number's parts in the spelling of `from_chars`.
@@ -168,7 +194,8 @@ std::string listNames(std::span<const std::string> names) {
 bool isNumber(std::string_view word, char decimalMark) { return spellingOf(word, decimalMark).has_value(); }
 
 NumberParser::NumberParser(Dtype dtype, char decimalMark)
-    : scanner(withType(dtype, []<class T>(T) { return &scanAs<T>; })), type(dtype), bytes(bytesOf(dtype)),
+    : scanner(withType(dtype, []<class T>(T) { return &scanAs<T>; })),
+      cellScanner(withType(dtype, []<class T>(T) { return &scanCellsAs<T>; })), type(dtype), bytes(bytesOf(dtype)),
       decimalMark(decimalMark) {}
 
 void NumberParser::parse(std::string_view word, void *element) const {

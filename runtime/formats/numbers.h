@@ -10,7 +10,7 @@ constexpr bool isBlank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool endsWord(char c) { return isBlank(c) || c == '\n'; }
 
-// These three rely on a '\n' ahead.
+// These two rely on a '\n' ahead.
 inline const char *skipBlanks(const char *p) {
   while (isBlank(*p))
     ++p;
@@ -21,13 +21,6 @@ inline std::string_view wordAt(const char *p) {
   while (!endsWord(*end))
     ++end;
   return {p, end};
-}
-/// Reads up to 18 digits.
-inline const char *scanDigits(const char *p, int64_t &value) {
-  value = 0;
-  for (int count = 0; count < 18 && isDigit(*p); ++count)
-    value = value * 10 + (*p++ - '0');
-  return p;
 }
 
 /// Without spaces at either end, no-break ones included.
@@ -53,6 +46,11 @@ public:
   const char *scan(const char *p, const char *end, void *element) const {
     return scanner(p, end, decimalMark, element);
   }
+  /// Stores up to `count` such numbers, as long as each is followed by `delimiter` and another cell. Moves `p` to the
+  /// first cell left, and returns how many it stored.
+  size_t scanCells(const char *&p, const char *end, char delimiter, void *elements, size_t count) const {
+    return cellScanner(p, end, decimalMark, delimiter, elements, count);
+  }
   bool scanWhole(std::string_view word, void *element) const {
     return !word.empty() && scan(word.data(), word.end(), element) == word.end();
   }
@@ -73,6 +71,7 @@ public:
 
 private:
   const char *(*scanner)(const char *, const char *, char, void *);
+  size_t (*cellScanner)(const char *&, const char *, char, char, void *, size_t);
   Dtype type;
   int64_t bytes;
   char decimalMark;

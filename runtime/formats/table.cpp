@@ -45,9 +45,25 @@ struct Table {
   std::optional<std::string> missing; ///< The number that stands for a missing value.
   bool skipsTotals;
   std::vector<std::vector<Use>> uses; ///< By column.
+  std::vector<size_t> runs;           ///< How many columns from each on, short of the last, go to adjacent places only.
   std::vector<Matrix> matrices;
   Totals totals;
 };
+
+std::vector<size_t> findRuns(const Table &table) {
+  std::vector<size_t> runs(table.uses.size());
+  if (table.layout.dialect.decimalMark == table.layout.dialect.delimiter)
+    return runs;
+  for (size_t column = runs.size() - 1; column-- > 0;) {
+    const std::vector<Use> &here = table.uses[column], &next = table.uses[column + 1];
+    if (here.size() != 1)
+      continue;
+    const bool adjacent = runs[column + 1] > 0 && next[0].matrix == here[0].matrix &&
+                          next[0].byteInRow == here[0].byteInRow + table.matrices[here[0].matrix].number.elementBytes();
+    runs[column] = 1 + (adjacent ? runs[column + 1] : 0);
+  }
+  return runs;
+}
 
 std::optional<std::complex<double>> missingElement(const std::optional<std::string> &number, Dtype dtype) {
   std::complex<double> element;
@@ -82,6 +98,11 @@ public:
       rows[k] = own[k].extend(table.matrices[k].columns * table.matrices[k].number.elementBytes());
     const size_t width = table.uses.size();
     for (size_t column = 0;; ++column) {
+      if (const size_t run = table.runs[column]; run > 1 && *p != '"') {
+        const Use use = table.uses[column][0];
+        column += table.matrices[use.matrix].number.scanCells(p, end, dialect.delimiter,
+                                                              rows[use.matrix] + use.byteInRow, run);
+      }
       const char *stop = parseCell(column, dialect.skipPadding(p), end);
       p = dialect.nextCell(stop);
       if ((p == nullptr) != (column + 1 == width)) {
@@ -165,6 +186,8 @@ private:
     if (std::string digits(text);
         std::erase_if(digits, separatesDigits) > 0 && isDigit(text.back()) && isNumber(digits))
       return "; if it has thousands separators, save the numbers without them";
+    if (column == 0 && labelsTotal(text))
+      return "; add :totals=skip to the file's name to leave the row out";
     if (table.uses.size() == 1)
       return "; correct it";
     const std::string &name = table.layout.columns[column].name;
@@ -198,6 +221,7 @@ std::vector<Array> readTable(Source &source, const Request &request) {
     table.matrices.push_back({NumberParser(wanted.dtype, table.layout.dialect.decimalMark), columns,
                               missingElement(table.missing, wanted.dtype)});
   }
+  table.runs = findRuns(table);
   lines.parseRest(request, [&] { return std::make_unique<RowParser>(table); });
   if (!skipsTotals && table.totals.last == true && table.totals.count == 1)
     rt::fail("its last row is labelled as a total; add :totals=skip or :totals=keep to the file's name");

@@ -41,6 +41,32 @@ bool listsYears(const Row &row) {
          std::ranges::all_of(row.cells, [&](std::string_view cell) { return isYear(cell) || !isAnyNumber(cell); });
 }
 
+enum class Verdict { Data, Header, Doubtful };
+
+/// What the row 0,1,2... is, by the rows below it. pandas writes it above columns that have no names.
+Verdict judgeNumbering(std::span<const Row> body) {
+  size_t numbers = 0, fractions = 0;
+  bool pointZero = false;
+  for (const Row &row : body) {
+    for (const std::string_view cell : row.cells) {
+      if (!isNumber(cell))
+        continue;
+      ++numbers;
+      fractions += cell.find_first_of(".eE") != std::string_view::npos ? 1 : 0;
+      pointZero = pointZero || cell.ends_with(".0");
+    }
+  }
+  const size_t width = body[0].cells.size();
+  const bool allFractions = numbers > 0 && fractions == numbers;
+  if (width == 1) // Many a series starts at 0.
+    return allFractions && (pointZero || body.size() >= 8) ? Verdict::Doubtful : Verdict::Data;
+  // A program that writes 2.0 for a value would also have written 1.0.
+  if (allFractions)
+    return width >= 3 || pointZero ? Verdict::Header : Verdict::Doubtful;
+  const bool countsOn = body[0].cells[0] == std::to_string(width);
+  return (width >= 3 && pointZero) || (width >= 8 && !countsOn) ? Verdict::Doubtful : Verdict::Data;
+}
+
 /// How many rows `delimiter` cuts so that a cell is a number.
 int64_t supportFor(char delimiter, std::string_view text) {
   if (text.find(delimiter) == std::string_view::npos)
@@ -72,6 +98,27 @@ bool mayGroupThousands(std::string_view cell, char mark) {
          std::ranges::count_if(cell, isDigit) + 1 == std::ssize(cell);
 }
 
+/// The first row with a point, if every point may group thousands and a column with one also has numbers without.
+const Row *findGroupingPoint(std::span<const Row> body) {
+  const Row *first = nullptr;
+  std::vector<bool> pointed(body[0].cells.size()), plain(pointed);
+  bool mixed = false;
+  for (const Row &row : body) {
+    for (size_t column = 0; column < std::min(row.cells.size(), pointed.size()); ++column) {
+      const std::string_view cell = row.cells[column];
+      if (!isNumber(cell))
+        continue;
+      const bool hasPoint = cell.find('.') != std::string_view::npos;
+      if (hasPoint && !mayGroupThousands(cell, '.'))
+        return nullptr;
+      first = first == nullptr && hasPoint ? &row : first;
+      (hasPoint ? pointed : plain)[column] = true;
+      mixed = mixed || (pointed[column] && plain[column]);
+    }
+  }
+  return mixed ? first : nullptr;
+}
+
 bool hasBetweenDigits(std::string_view text, char mark) {
   for (size_t at = text.find(mark, 1); at != std::string_view::npos; at = text.find(mark, at + 1))
     if (isDigit(text[at - 1]) && isDigit(text[at + 1]))
@@ -97,12 +144,13 @@ public:
                rows.size() == 1 ? "it is a header without rows"
                                 : "is it in a format other than Matrix Market, .npy, .npz, LIBSVM, CSV and HDF5?");
 
-    const size_t first = findFirstDataRow(firstNumeric % rows.size());
+    const size_t first = findFirstDataRow(passTitles(firstNumeric % rows.size()));
     const std::span body = std::span(rows).subspan(first);
     layout.columns.resize(body[0].cells.size());
+    const bool hasHeader = first > 0 && !isTitle(rows[first - 1], body[0]);
     if (!spec.option("missing"))
-      markEmptyColumns(body, first > 0);
-    if (first > 0)
+      markEmptyColumns(body, hasHeader);
+    if (hasHeader)
       takeHeader(rows[first - 1], body[0]);
     else
       takeCommentAsHeader();
@@ -117,9 +165,32 @@ private:
     return column < row.cells.size() ? row.cells[column] : "";
   }
 
+  int64_t linesBefore(const Row &row) const { return lines.count() + std::count(text.data(), row.start, '\n'); }
   [[noreturn]] void failAt(const Row &row, std::string_view message) const {
-    failAtLine(lines.count() + std::count(text.data(), row.start, '\n') + 1, message);
+    failAtLine(linesBefore(row) + 1, message);
   }
+
+  /// Titles may hold numbers, as "Survey,2024" does. They fill fewer cells than the header below them.
+  size_t passTitles(size_t firstNumeric) const {
+    int64_t widest = 0;
+    for (size_t row = 0; row + 1 < rows.size(); ++row) {
+      if (row > firstNumeric && !hasNumber(rows[row]) && std::ranges::count_if(rows[row].cells, isText) > widest &&
+          hasNumber(rows[row + 1]))
+        return row + 1;
+      widest = std::max(widest, std::ssize(rows[row].cells) - std::ranges::count(rows[row].cells, ""));
+    }
+    return firstNumeric;
+  }
+
+  /// One cell above several is no header, unless they may be a number with a decimal comma, or R's row label and value.
+  bool isTitle(const Row &row, const Row &below) const {
+    if (row.cells.size() != 1 || below.cells.size() == 1 || spec.option("header"))
+      return false;
+    return below.cells.size() > 2 ||
+           (*below.start != '"' && std::ranges::all_of(below.cells, isAnyNumber) && !isNumber(lineOf(below), ','));
+  }
+
+  std::string_view lineOf(const Row &row) const { return trim({row.start, nextLine(row.start, text.end()) - 1}); }
 
   /// Without a header to show that it is a spacer, an empty column between others holds missing values.
   void markEmptyColumns(std::span<const Row> body, bool hasHeader) {
@@ -156,21 +227,21 @@ private:
     if (first > 0 || rows.size() == 1)
       return firstAfterHeader(first);
     const Row &row = rows[first], &next = rows[first + 1];
-    bool textAboveNumber = false, numbered = row.cells.size() > 1, aboveFractions = true;
+    bool textAboveNumber = false, numbered = true;
     const size_t labels = row.cells[0].empty() && !next.cells[0].empty() ? 1 : 0;
     for (size_t column = labels; column < row.cells.size(); ++column) {
       textAboveNumber = textAboveNumber || (isText(row.cells[column]) && isAnyNumber(cellOf(next, column)));
       numbered = numbered && row.cells[column] == std::to_string(column - labels);
-      aboveFractions = aboveFractions && cellOf(next, column).find('.') != std::string_view::npos;
     }
     // pandas numbers unnamed columns, after an empty cell if it writes row labels.
     const bool years = listsYears(row) && !listsYears(next);
-    if (((numbered || years) && labels == 1) || selectsTextOf(row))
+    const Verdict numbering = numbered ? judgeNumbering(std::span(rows).subspan(first + 1)) : Verdict::Data;
+    if (((numbered || years) && labels == 1) || numbering == Verdict::Header || selectsTextOf(row))
       return first + 1;
-    if (textAboveNumber || years || (numbered && aboveFractions))
+    if (textAboveNumber || years || numbering == Verdict::Doubtful)
       failAt(row, fmt::format("{} may be a header or data; correct it, or add :header=yes or :header=no to the "
                               "file's name",
-                              quote({row.start, nextLine(row.start, text.end()) - 1})));
+                              quote(lineOf(row))));
     return first;
   }
 
@@ -187,12 +258,15 @@ private:
     size_t start = first;
     while (start > 0 && isData(start - 1))
       --start;
-    // Two full rows of text may be a header and units, or a header and damaged data.
-    if (start > 1 && textCells(start - 2) >= textCells(start - 1) &&
-        rows[start - 2].cells.size() == rows[first].cells.size())
-      failAt(rows[start - 1], fmt::format("{} is not a number; if the header is this line, add :skip=N to the file's "
-                                          "name to pass over those before it",
-                                          quote(rows[start - 1].cells[0])));
+    if (start < 2 || textCells(start - 2) < textCells(start - 1) ||
+        rows[start - 2].cells.size() != rows[first].cells.size())
+      return start;
+    // Two full rows of text may be a header and units, or a header and damaged data. A gap sets a title apart.
+    const Row &second = rows[start - 1];
+    if (rows[start - 2].end == second.start || second.end != rows[start].start)
+      failAt(second, fmt::format("{} holds no number; correct it, or if it gives names or units, add :skip={} to the "
+                                 "file's name",
+                                 quote(lineOf(second)), linesBefore(second)));
     return start;
   }
 
@@ -222,7 +296,8 @@ private:
       failAt(firstRow, fmt::format("the row has {} cells, but the header above it has {}{}", width, names.size(),
                                    layout.dialect.delimiter == ',' && names.size() < width
                                        ? "; for decimal commas, add :decimal=comma to the file's name"
-                                       : ""));
+                                       : fmt::format("; if that is a title, add :skip={} to the file's name",
+                                                     linesBefore(firstRow))));
     for (size_t column = 0; column < width; ++column) {
       if (!names[column].empty())
         layout.columns[column] = {std::string(names[column])};
@@ -258,6 +333,9 @@ private:
     if (doubtful != nullptr && !points)
       failAt(*doubtful, "a comma in a number may be a decimal mark or separate thousands; add :decimal=comma to the "
                         "file's name, or remove the separators");
+    if (const Row *row = layout.dialect.delimiter == ';' ? findGroupingPoint(body) : nullptr)
+      failAt(*row, "a point in a number may be a decimal mark or separate thousands; add :decimal=point to the file's "
+                   "name, or remove the separators");
     return layout.dialect.delimiter == ';' && !points && (hasBetweenDigits(text, ',') || !hasBetweenDigits(text, '.'))
                ? ','
                : '.';
@@ -323,6 +401,9 @@ Cell Dialect::cellAt(const char *p, const char *end) const {
   while (*stop != '\n' && *stop != first && *stop != second)
     ++stop;
   const bool quoted = closed != p && trim({closed, stop}).empty();
+  // Otherwise a stray quote would swallow the rows up to the next one.
+  if (!quoted && std::find(p, closed, '\n') != closed)
+    return {{p, nextLine(p, end) - 1}, nullptr};
   return {trim(quoted ? std::string_view(p + 1, closed - 1) : std::string_view(p, stop)), stop};
 }
 

@@ -49,12 +49,14 @@ def test_several_blocks(files, compression):
 def test_choices_and_mistakes(files):
     with h5py.File(files.folder / "d.h5", "w") as file:
         file.update({"g/half": 0.5, "g/none": np.zeros((0, 2)), "text": "words"})
+        file.create_dataset("g/vast", (10**6, 10**6), "f8", chunks=True)
     half, none = files.read("d.h5:/g/half:/g/none", "float64/0", "float64/2")
     assert_same(half, 0.5)
     assert none.shape == (0, 2)
     assert "int64 cannot hold the value 0.5" in files.error("d.h5:/g/half", "int64/0")
     assert "it holds 'g', 'text'; choose one" in files.error("d.h5")
-    assert "it has no '/g/x/y'; '/g/' holds 'half', 'none'" in files.error("d.h5:/g/x/y")
+    assert "it has no '/g/x/y'; '/g/' holds 'half', 'none', 'vast'" in files.error("d.h5:/g/x/y")
+    assert "out of memory" in files.error("d.h5:/g/vast")
     assert "it is a group" in files.error("d.h5:/g")
     assert "text, not numbers" in files.error("d.h5:/text")
     message = files.error(files.put("cut.h5", (files.folder / "d.h5").read_bytes()[:1000]))

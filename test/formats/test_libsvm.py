@@ -6,7 +6,7 @@ BOTH = ("float64/sparse", "float64/1")
 
 
 def test_loose_file(files):
-    text = "# title\n+1 qid:7 3:2.5 2:1e1 # note: x\n\n-1\n 2.5\t4:-1#tight\r\n0 2:1 2:2"
+    text = "# title\n+1 qid:7 3:2.5 2:1e1 # note: x\n\n-1 QID:8\n 2.5\t4:-1#tight\r\n0 2:1 2:2"
     features, labels = files.read(files.put("data", text), *BOTH)
     assert_same(features, [[0, 10, 2.5, 0], [0, 0, 0, 0], [0, 0, 0, -1], [0, 3, 0, 0]])
     assert_same(labels, [1, -1, 2.5, 0])
@@ -36,7 +36,7 @@ def test_several_labels(files):
     ("line", "message"),
     [
         ("cat 1:1", "'cat' is not a number"),
-        ("1 1:", "a number is missing"),
+        ("1 1:", "no value follows '1:'"),
         ("1 1:2x", "'2x' is not a number"),
         ("1 7", "expected INDEX:VALUE, but found '7'"),
         ("1 -2:1", "expected INDEX:VALUE"),

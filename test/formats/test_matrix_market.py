@@ -88,6 +88,8 @@ def test_meanings(files, banner, body, expected, kind):
         ("coordinate real general", "2 2 1|1 1 1 2", "line 3: '2' follows a complete entry"),
         ("coordinate real general", "2 2 1|1 1 1e999", "line 3: float64 cannot hold the value '1e999'"),
         ("coordinate real general", "2000000000 9 1000000000000|1 1 1", "line 3: the file ends after 1 entries"),
+        ("coordinate real general", "2000000000 9 1|1 1 1", "its 2000000000 rows would take 15258 MiB"),
+        ("array real general", "100 10000000000" + "|1" * 600_000, "line 600002: the file ends after 600000 entries"),
         ("array real general", "1000000 1000000|1", "line 3: the file ends after 1 entries"),
         ("coordinate real general", "1 3000000000 0", "line 2: its shape is 1 x 3000000000"),
         ("coordinate complex general", "1 1 1|1 1 1 0", "the values are complex, but float64 is wanted"),
@@ -95,6 +97,7 @@ def test_meanings(files, banner, body, expected, kind):
         ("coordinate real symmetric", "2 2 2|1 2 5|2 1 5", "it stores entries in both triangles"),
         ("coordinate real diagonal", "2 2 0", "line 1: the banner has 'diagonal'"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_mistakes(files, banner, body, message):
     assert f"m.mtx: {message}" in files.error(files.put("m.mtx", mtx(banner, body)))

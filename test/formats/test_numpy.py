@@ -74,6 +74,13 @@ def test_damaged_and_unsuitable(files):
     assert "structured" in files.error(save(files, np.zeros(2, "f8,i4")))
 
 
+def test_huge_shapes_in_small_files(files):
+    assert "rows would take" in files.error(save(files, np.zeros((2_000_000_000, 0))), "float64/sparse")
+    scipy.sparse.save_npz(files.folder / "m.npz", scipy.sparse.coo_array((1_000_000, 2_000_000_000)))
+    assert "rows would take" in files.error("m.npz:transpose", "float64/sparse")
+    assert "out of memory" in files.error("m.npz", "float64/2")
+
+
 def test_dense_as_sparse(files):
     matrix = files.read(save(files, np.array([[0, 2.0], [np.nan, 0]])), "float64/sparse")
     assert matrix.nnz == 2

@@ -20,6 +20,8 @@ SPELLINGS = {
     "comments": "# made today\n# a,b\n1.5,-2\n# half way\n3,4000.25\n",
     "excel": "sep=;\nResults;\n;\na;b\n1,5;\u22122\n3;4,00025E+03\n;\n",
     "title": "Results of the survey\n\na,b\n1.5,-2\n3,4000.25\n",
+    "title without header": "Results\n1.5,-2\n3,4000.25\n",
+    "title with a number": "Survey\n2024,\na,b\n1.5,-2\n3,4000.25\n",
     "trailing delimiter": "a,b,\n1.5,-2,\n3,4000.25,\n",
     "pandas row labels": ",0,1\n0,1.5,-2\n1,3,4000.25\n",
     "R row labels": '"","a","b"\n"x",1.5,-2\n"y",3,4000.25\n',
@@ -41,6 +43,13 @@ def test_spellings(files, spelling):
     [
         ("weight in kg\n1\n2\n", "", [1.0, 2]),
         ("1,2,3\n", "", [1.0, 2, 3]),
+        ("Title\n\nx\n1\n2\n", "", [1, 2]),
+        ("Survey,2024\na,b,c\n1,2,3\n", "", [1, 2, 3]),
+        ("0,1,2\n0.5,1e-05,2.5\n", "", [0.5, 1e-5, 2.5]),
+        ("0,1\n0.5,2.0\n", "", [0.5, 2]),
+        ("0\n0.5\n", "", [0, 0.5]),
+        ("0,1,2,3,4,5,6,7\n8,9,10,11,12,13,14,15\n", ":1", [1, 9]),
+        ("x;y\n1.200;1\n3.400;2\n", ":x", [1.2, 3.4]),
         ("x\n1,5\n2,5\n", ":decimal=comma", [1.5, 2.5]),
         ("x\nNA\n2\n", ":missing=nan", [np.nan, 2]),
         ("x,y\n,1\n2,3\n", ":x:missing=-1", [-1, 2]),
@@ -78,7 +87,14 @@ def test_vectors(files, text, options, expected):
         ("a,b\n1,\n2,3\n", "line 2: column 'b' has no value"),
         ("a,b\n1,2\n#N/A,3\n", "line 3: column 'a' has no value"),
         ("a,b\nx,1\ny,2\n", "line 2: column 'a': 'x' is not a number; correct it, or leave the column out"),
-        ("a,b\nx,y\n1,2\n", "line 2: 'x' is not a number"),
+        ("a,b\nx,y\n1,2\n", "line 2: 'x,y' holds no number; correct it, or if it gives names or units, add :skip=1"),
+        ("My table\n\n1 2 3\n", "the header above it has 2; if that is a title, add :skip=2"),
+        ("0,1,2,3,4,5,6,7\n0,0,9,0,0,0,3,0\n", "may be a header or data"),
+        ("0\n" + "0.5\n" * 9, "may be a header or data"),
+        ("x;y\n950;1\n1.200;2\n", "line 3: a point in a number may be"),
+        ("a,b\n1,2\nTotal,2\n", "line 3: column 'a': 'Total' is not a number; add :totals=skip"),
+        ("1 2 3 4\n5 6 7 \t\n", "line 2: the row has 3 cell(s)"),
+        ("1\t2\t3\t4\n5\t\t7\t8\n", "line 2: column 1 has no value"),
         ("1,2x\n3,4\n", "line 1: '1,2x' may be a header or data"),
         ("0,1\n0.5,0.25\n", "may be a header or data"),
         ("a;b\n1,5;1.234\n", "line 2: column 'b': '1.234' is not a number with ','"),
@@ -104,6 +120,11 @@ def test_total_row_is_not_read_silently(files):
     assert "totals=skip" in files.error("t.csv:x")
 
 
+def test_stray_quote_does_not_swallow_rows(files):
+    files.put("t.csv", 'k,x\nw,1\n"a,2\nb,3\n"c",4\n')
+    assert "line 3: the quote" in files.error("t.csv:x")
+
+
 def test_fraction_for_an_integer(files):
     assert "int64 cannot hold the value '1.05'" in files.error(files.put("t.csv", "1.0,1.05"), "int64/1")
 
@@ -123,6 +144,14 @@ def test_selections(files):
     assert_same(labels, [4, 8])
     assert "no column 'z'; its columns are 0 to 4, and their names: 'name', 'a'" in files.error("t.csv:z")
     assert "one selection for each" in files.error("t.csv", "float64/2", "float64/1")
+
+
+def test_runs_of_columns(files):
+    matrix = np.arange(100, 100 + 40 * 12).reshape(40, 12)
+    np.savetxt(files.folder / "t.csv", matrix, "%d", ", ")
+    first, second = files.read("t.csv:6..11,0..2:3..7", "float32/2", "int64/2")
+    assert_same(first, matrix[:, [6, 7, 8, 9, 10, 11, 0, 1, 2]])
+    assert_same(second, matrix[:, 3:8])
 
 
 def test_many_chunks_with_quoted_line_ends(files):
