@@ -231,7 +231,8 @@ Value bitwise_orOf(Value a, Value b) {
 }
 
 Value bitwise_xorOf(Value a, Value b) {
-  demandKind("operator ^", a, Kind::Integer);
+  if (isFloating(a.dtype()))
+    fail("type mismatch: operator ^ is exclusive or, and takes only integers and bools; for a power, write pow(x, p)");
   return integerOp("arith.xori", a, b, std::bit_xor());
 }
 

@@ -84,12 +84,14 @@ void Branch::finish() {
     measure(result);
 }
 
-void ifThen(Value condition, FunctionRef<void()> then, FunctionRef<void()> otherwise) {
+[[gnu::noinline]] void ifThen(Value condition, FunctionRef<void()> then, FunctionRef<void()> otherwise) {
   Loop *loop = tracer().loops.empty() ? nullptr : tracer().loops.back();
   size_t guardCount = loop ? loop->guards.size() : 0;
   Value brokenBefore = loop ? loop->broken->get() : Value();
+  const HostRewind host(__builtin_dwarf_cfa(), Region::Kind::Branch, here());
   auto traceSide = [&](FunctionRef<void()> side) {
     side();
+    host.rewind();
     if (loop)
       loop->closeGuards(guardCount);
   };

@@ -4,6 +4,8 @@
 namespace sdlc::core {
 namespace {
 
+constexpr const char *kBroadcastHint = ", or one of them an axis made by keepdims, newaxis or expand_dims";
+
 std::string unitOf(int axis, int rank) {
   if (rank <= 2)
     return rank == 1 ? "elements" : axis == 0 ? "rows" : "columns";
@@ -79,11 +81,12 @@ Value canonicalExtent(Value extent) {
   return extent;
 }
 
-Value same(const char *operation, const NamedExtent &a, const NamedExtent &b) {
+Value same(const char *operation, const NamedExtent &a, const NamedExtent &b, const char *hint) {
   Value older = canonicalExtent(a.extent), newer = canonicalExtent(b.extent);
   if (older.identical(newer))
     return asIndex(a.extent);
-  std::string message = std::string(operation) + ": " + describe(a) + " but " + describe(b) + "; they must be equal";
+  std::string message =
+      std::string(operation) + ": " + describe(a) + " but " + describe(b) + "; they must be equal" + hint;
   std::string op = "sdl.same " + refs({asIndex(a.extent), asIndex(b.extent)}) + ", " + quoted(message);
   Value result = markNonNegative(define(DType::Int64, {}));
   emit(op, {result}, true);
@@ -110,7 +113,7 @@ Values broadcastShapes(const char *operation, const std::vector<Values> &shapes)
       if (known.extent.is(1))
         known = next;
       else if (!next.extent.is(1))
-        known.extent = same(operation, known, next);
+        known.extent = same(operation, known, next, rank > 1 ? kBroadcastHint : "");
     }
   }
   Values result;
@@ -157,12 +160,24 @@ std::string escapeBraces(const std::string &text) {
   return escaped;
 }
 
-void print(const std::string &format, const Values &values) {
-  std::string complete = format;
-  for (size_t field = countFields(format); field < values.size(); ++field)
-    complete += " {}";
-  emit("sdl.print " + messageText(complete, values), {}, true);
+void PrintedLine::append(const std::string &piece) { format = format ? *format + " " + piece : piece; }
+
+void PrintedLine::addText(const std::string &text) {
+  if (!format || countFields(*format) <= values.size())
+    return append(format ? escapeBraces(text) : text);
+  size_t at = format->find_first_of("{}");
+  for (size_t field = 0; format->compare(at, 2, "{}") != 0 || field++ < values.size();)
+    at = format->find_first_of("{}", at + 2);
+  format->replace(at, 2, escapeBraces(text));
 }
+
+void PrintedLine::addValue(Value value) {
+  if (!format || countFields(*format) <= values.size())
+    append("{}");
+  values.push_back(value);
+}
+
+void PrintedLine::emit() const { core::emit("sdl.print " + messageText(format.value_or(""), values), {}, true); }
 
 Value checkedExtent(Value extent) {
   extent = asIndex(extent);

@@ -117,4 +117,34 @@ Value tensordot(Value a, Value b, const Axes &axesOfA, const Axes &axesOfB) {
   return contractPair("tensordot", a, allAxes(a.rank()), b, right, output);
 }
 
+Value convolve(Value a, Value b, const std::string &mode) {
+  if (mode != "full" && mode != "same" && mode != "valid")
+    fail("convolve: unknown mode " + quoted(mode) + "; use full, same or valid");
+  Value m = a.extent(0), n = b.extent(0), shorter = minimum(m, n), longer = maximum(m, n);
+  require(shorter > 0, "convolve: an operand has 0 elements, but each needs at least one");
+  Value first = mode == "full" ? asIndex(0) : mode == "same" ? floor_divide(shorter - 1, 2) : shorter - 1;
+  Value length = mode == "full" ? m + n - 1 : mode == "same" ? longer : longer - first;
+  DType type = promote(a.dtype(), b.dtype());
+  // The sum runs over the shorter operand, whichever that is, so the cost is the product of the lengths.
+  auto ordered = [&](Value count, Value takesA) {
+    return tabulate({count}, [&](const Values &i) { return where(takesA, a.atOrZero(i), b.atOrZero(i)); });
+  };
+  Value signal = ordered(longer, m >= n), weights = ordered(shorter, m < n);
+  return map({length, shorter}, full(cast(0, type), {length}), [&](const Values &i) {
+    Value from = i[0] + first - i[1], product = signal.atOrZero({from}) * weights.at({i[1]});
+    return Store{Combiner::Add, where(within(from, 0, longer), product, cast(0, type)), {i[0]}};
+  });
+}
+
+Value kron(Value a, Value b) {
+  std::vector<int> left, right;
+  Values shape;
+  for (int axis = 0; axis < a.rank(); ++axis) {
+    left.push_back(2 * axis);
+    right.push_back(2 * axis + 1);
+    shape.push_back(a.extent(axis) * b.extent(axis));
+  }
+  return reinterpretShape(contractPair("kron", a, left, b, right, allAxes(2 * a.rank())), shape);
+}
+
 } // namespace sdlc::core

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host_state.h"
+#include "host_probe.h"
 #include "sdlc/core/control_flow.h"
 #include "tracer.h"
 
@@ -51,9 +51,10 @@ private:
 /// Only the last pass is kept.
 class Loop : public Untracked {
 public:
-  explicit Loop(Value count);
-  /// Ends a pass, and starts another if one is needed. The user's stack frames lie above `frame`.
-  bool next(const void *frame);
+  /// The stack frames that last as long as the loop lie above `frame`.
+  Loop(Value count, const void *frame);
+  /// Ends a pass, and starts another if one is needed.
+  bool next();
   [[noreturn]] void failAbandoned() const;
 
   void breakIf(Value condition);
@@ -68,7 +69,7 @@ public:
 
 private:
   void beginPass();
-  bool needsComparisonPass(const void *frame);
+  bool needsComparisonPass();
   bool adoptSuccessors();
   Variable::Slot &holderOf(int64_t serial) const;
   Values exitValues();
@@ -92,7 +93,9 @@ private:
   std::map<int64_t, std::set<int>> carried;
 
   std::vector<Checkpoint> firstTrace;
+  const void *frame;
   HostStateWatch hostState;
+  HostRewind hostRewind;
 
   /// Assigning a whole container destroys its variables and leaves others in their places. Each serial from before
   /// the loop maps to that of the variable which succeeds it.

@@ -1,5 +1,4 @@
 #include "contraction.h"
-#include "sdlc/products.h"
 
 #include <algorithm>
 #include <cctype>
@@ -94,13 +93,6 @@ Value einsum(const std::string &subscripts, const Values &operands) {
   while (terms.size() > 2)
     contractCheapestPair(terms, output);
   return contract("einsum", terms, output);
-}
-
-Value explicitEinsum(const std::string &subscripts, const Values &operands) {
-  if (subscripts.find_first_of(" .") != std::string::npos)
-    fail("einsum: with spaces or dots, give the subscripts as a template argument: einsum<" + quoted(subscripts) +
-         ">(...)");
-  return einsum(subscripts, operands);
 }
 
 } // namespace sdlc::core

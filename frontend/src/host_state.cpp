@@ -42,8 +42,9 @@ uintptr_t stackEnd() {
   return end;
 }
 
-[[gnu::noinline, gnu::no_sanitize_address]] uint64_t peek(uintptr_t address) {
-  return *reinterpret_cast<const volatile uint64_t *>(address); // NOLINT(performance-no-int-to-ptr)
+void addWords(UntrackedVector<Word> &words, uintptr_t begin, uintptr_t end) {
+  for (uintptr_t address = (begin + 7) / 8 * 8; address < end; address += 8)
+    words.push_back({address, peek(address)});
 }
 
 bool isAddress(uint64_t value) {
@@ -55,6 +56,24 @@ bool isAddress(uint64_t value) {
 uint32_t halfOf(uint64_t word, uintptr_t address) { return static_cast<uint32_t>(word >> (address % 8 * 8)); }
 
 } // namespace
+
+[[gnu::noinline, gnu::no_sanitize_address]] uint64_t peek(uintptr_t address) {
+  return *reinterpret_cast<const volatile uint64_t *>(address);
+}
+
+[[gnu::noinline, gnu::no_sanitize_address]] void poke(Word word) {
+  *reinterpret_cast<volatile uint64_t *>(word.address) = word.value;
+}
+
+UntrackedVector<Word> stackAndGlobals(const void *frame) {
+  UntrackedVector<Word> words;
+  addWords(words, reinterpret_cast<uintptr_t>(frame), stackEnd());
+  // AddressSanitizer keeps megabytes of its own state among the globals.
+#ifndef __SANITIZE_ADDRESS__
+  addWords(words, reinterpret_cast<uintptr_t>(__data_start), reinterpret_cast<uintptr_t>(_end));
+#endif
+  return words;
+}
 
 void noteAllocation(void *block, size_t bytes) {
   std::lock_guard lock(heap().mutex);
@@ -72,15 +91,8 @@ void noteRelease(void *block) {
 }
 
 /// The watched words, by ascending address.
-HostStateWatch::Vector<HostStateWatch::Word> HostStateWatch::snapshot(const void *frame) {
-  Vector<Word> words;
-  auto add = [&](uintptr_t begin, uintptr_t end) {
-    for (uintptr_t address = (begin + 7) / 8 * 8; address < end; address += 8)
-      words.push_back({address, peek(address)});
-  };
-  add(reinterpret_cast<uintptr_t>(frame), stackEnd());
-  add(reinterpret_cast<uintptr_t>(__data_start), reinterpret_cast<uintptr_t>(_end));
-
+UntrackedVector<Word> HostStateWatch::snapshot(const void *frame) {
+  UntrackedVector<Word> words = stackAndGlobals(frame);
   std::lock_guard lock(heap().mutex);
   std::set<uintptr_t, std::less<>, UntrackedAllocator<uintptr_t>> reached;
   for (size_t k = 0; k < words.size(); ++k) {
@@ -89,14 +101,14 @@ HostStateWatch::Vector<HostStateWatch::Word> HostStateWatch::snapshot(const void
       continue;
     auto [start, bytes] = *--block;
     if (words[k].value < start + bytes && reached.insert(start).second)
-      add(start, start + std::min(bytes, kMostBytesPerBlock));
+      addWords(words, start, start + std::min(bytes, kMostBytesPerBlock));
   }
   std::sort(words.begin(), words.end(), [](const Word &a, const Word &b) { return a.address < b.address; });
   return words;
 }
 
 void HostStateWatch::observe(const void *frame) {
-  Vector<Word> now = snapshot(frame);
+  UntrackedVector<Word> now = snapshot(frame);
   if (++observations == 1) {
     first = std::move(now);
     return;

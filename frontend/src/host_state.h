@@ -4,6 +4,19 @@
 
 namespace sdlc::core {
 
+template <class T> using UntrackedVector = std::vector<T, UntrackedAllocator<T>>;
+
+/// Eight aligned bytes of the tracing process's memory.
+struct Word {
+  uintptr_t address;
+  uint64_t value;
+};
+
+/// The words of the stack above `frame`, then those of the global variables.
+UntrackedVector<Word> stackAndGlobals(const void *frame);
+uint64_t peek(uintptr_t address);
+void poke(Word word);
+
 /// Looks for plain C++ state that changes from one pass over a loop's body to the next: in the user's stack frames,
 /// in global variables, and in the heap blocks that these reach.
 ///
@@ -20,18 +33,12 @@ public:
   bool neverRepeats() const;
 
 private:
-  template <class T> using Vector = std::vector<T, UntrackedAllocator<T>>;
-  struct Word {
-    uintptr_t address;
-    uint64_t value;
-  };
-
-  static Vector<Word> snapshot(const void *frame);
+  static UntrackedVector<Word> snapshot(const void *frame);
 
   int observations = 0;
-  Vector<Word> first;
+  UntrackedVector<Word> first;
   /// The address of each 32-bit half that keeps changing, and its values so far.
-  Vector<std::pair<uintptr_t, Vector<uint32_t>>> changing;
+  UntrackedVector<std::pair<uintptr_t, UntrackedVector<uint32_t>>> changing;
 };
 
 /// Tells the watch about the blocks of `operator new`.

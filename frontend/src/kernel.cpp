@@ -18,8 +18,9 @@ void checkName(const std::string &name, const char *what) {
          "; use letters, digits and underscores, and start with a letter");
 }
 
-/// "solve" for "ns::solve<double>".
+/// "solve" for "ns::solve<double>" and "(solve<double, 3>)".
 std::string unqualified(std::string name) {
+  std::erase_if(name, [](char c) { return c == '(' || c == ')' || c == ' '; });
   name = name.substr(0, name.find('<'));
   return name.substr(name.rfind(':') + 1);
 }
@@ -56,12 +57,6 @@ std::vector<KernelBuilder::Traced (*)()> &exportedKernels() {
   return kernels;
 }
 
-void checkInputCount(size_t parameters, size_t names) {
-  if (parameters != names)
-    fail("SDLC_EXPORT: the function has " + std::to_string(parameters) + " parameters but inputs(...) names " +
-         std::to_string(names) + "; name each one, in order");
-}
-
 std::string defaultJson(const std::string &name, DType type, int rank, Value literal) {
   if (literal.isNull())
     return "";
@@ -84,29 +79,40 @@ KernelBuilder::KernelBuilder(const std::string &name, const char *file, int line
 }
 
 Value KernelBuilder::argument(DType type, int rank) {
-  arguments.push_back(define(type, Values(rank)));
-  measure(arguments.back());
-  return arguments.back();
+  Value value = inputs.back().arguments.emplace_back(define(type, Values(rank)));
+  measure(value);
+  return value;
+}
+
+Value KernelBuilder::denseArgument(DType type, int rank) {
+  if (isComplex(type) && rank > 0)
+    return deinterleave(argument(realOf(type), rank + 1));
+  return fromParts(type, [&](DType part) { return argument(part, rank); });
 }
 
 Value KernelBuilder::denseInput(const Parameter &parameter) {
-  inputs.push_back(parameter);
-  Value value = isComplex(parameter.dtype) && parameter.rank
-                    ? deinterleave(argument(realOf(parameter.dtype), parameter.rank + 1))
-                    : fromParts(parameter.dtype, [&](DType part) { return argument(part, parameter.rank); });
+  inputs.push_back({parameter});
+  Value value = denseArgument(parameter.dtype, parameter.rank);
   for (int axis = 0; axis < parameter.rank; ++axis)
     setOrigin(axisOf(value, axis, parameter.name));
   return value;
 }
 
 SparseValue KernelBuilder::sparseInput(const Parameter &parameter) {
+  inputs.push_back({parameter});
   SparseValue A{markNonNegative(argument(DType::Int64, 0)), markNonNegative(argument(DType::Int64, 0)),
-                argument(DType::Int64, 1), argument(DType::Int32, 1), denseInput({parameter.name, parameter.dtype, 1})};
-  inputs.back() = parameter;
+                argument(DType::Int64, 1), argument(DType::Int32, 1), denseArgument(parameter.dtype, 1)};
   setOrigin(axisOf(A, 0, parameter.name));
   setOrigin(axisOf(A, 1, parameter.name));
   setOrigin({A.entries.extent(0), parameter.name, "entries"});
   return A;
+}
+
+void KernelBuilder::orderInputs(const std::vector<std::string> &names) {
+  if (inputs.size() != names.size())
+    fail("SDLC_EXPORT: a parameter of " + name +
+         " has no type of its own; write a type such as Vector<double> for auto");
+  std::ranges::sort(inputs, {}, [&](const Input &input) { return std::ranges::find(names, input.parameter.name); });
 }
 
 void KernelBuilder::addOutput(Value value) {
@@ -129,13 +135,21 @@ KernelBuilder::Traced KernelBuilder::finish(const std::vector<std::string> &outp
   for (size_t k = 0; k < outputs.size(); ++k)
     outputs[k].name = outputNames[k];
 
+  std::vector<Parameter> parameters;
+  std::string arguments;
+  for (const Input &input : inputs) {
+    parameters.push_back(input.parameter);
+    for (Value argument : input.arguments)
+      arguments += (arguments.empty() ? "" : ", ") + declarations({argument}) +
+                   " {sdl.name = " + quoted(input.parameter.name) + "}";
+  }
   Region &body = tracer().current();
   Values parts = partsOf(results);
   emit("func.return " + typedRefs(parts), {});
   Traced traced{name,
-                "func.func @" + name + "(" + declarations(arguments) + ") -> (" + typesText(parts) + ") {\n" +
-                    body.render() + "}" + locationText(body.location) + "\n",
-                R"({"name":")" + name + R"(","inputs":)" + parametersJson(inputs, "an input") + R"(,"outputs":)" +
+                "func.func @" + name + "(" + arguments + ") -> (" + typesText(parts) + ") {\n" + body.render() + "}" +
+                    locationText(body.location) + "\n",
+                R"({"name":")" + name + R"(","inputs":)" + parametersJson(parameters, "an input") + R"(,"outputs":)" +
                     parametersJson(outputs, "an output") + "}"};
   tracer().leave();
   return traced;

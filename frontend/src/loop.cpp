@@ -13,9 +13,10 @@ bool haveOneType(Value a, Value b) { return a.dtype() == b.dtype() && a.rank() =
 
 } // namespace
 
-Loop::Loop(Value count)
+Loop::Loop(Value count, const void *frame)
     : count(asIndex(count)), location(here()), before(saveVariables()), firstSerial(tracer().nextSerial),
-      firstId(tracer().nextId), firstFingerprint(tracer().fingerprint), firstCheckpoint(tracer().checkpoints.size()) {
+      firstId(tracer().nextId), firstFingerprint(tracer().fingerprint), firstCheckpoint(tracer().checkpoints.size()),
+      frame(frame), hostRewind(frame, Region::Kind::Loop, location) {
   tracer().loops.push_back(this);
   beginPass();
 }
@@ -152,17 +153,20 @@ bool Loop::adoptSuccessors() {
     live.erase(successor);
     live[serial] = survivors.at(successor);
     live[serial]->serial = serial;
+    ++tracer().containerReplacements;
   }
   return true;
 }
 
-bool Loop::needsComparisonPass(const void *frame) {
+bool Loop::needsComparisonPass() {
   const auto &checkpoints = tracer().checkpoints;
   std::vector<Checkpoint> trace(checkpoints.begin() + static_cast<ptrdiff_t>(firstCheckpoint), checkpoints.end());
   trace.push_back({tracer().fingerprint, location});
   hostState.observe(frame);
-  if (pass == 1)
+  if (pass == 1) {
     firstTrace = trace;
+    hostRewind.noteFirstPass();
+  }
   // The second pass over a body that replaces a container runs on a guess.
   if (pass == 1 || (pass == 2 && !successors.empty()))
     return true;
@@ -178,7 +182,7 @@ bool Loop::needsComparisonPass(const void *frame) {
   return false;
 }
 
-bool Loop::next(const void *frame) {
+bool Loop::next() {
   Tracer &state = tracer();
   broken.reset();
   Values yielded = exitValues();
@@ -189,9 +193,10 @@ bool Loop::next(const void *frame) {
     state.loops.pop_back();
     return false;
   }
-  bool settled = carrying ? !learned : !needsComparisonPass(frame);
+  bool settled = carrying ? !learned : !needsComparisonPass();
   if (settled && (carrying || carried.empty())) {
     finish(yielded);
+    hostRewind.rewind();
     return false;
   }
   carrying |= settled;
@@ -238,7 +243,7 @@ void Loop::failAbandoned() const {
                    "  Write break_if(cond) instead, and return after the loop.");
 }
 
-LoopPasses::LoopPasses(Value count) : loop(new Loop(count)) {}
+LoopPasses::LoopPasses(Value count, const void *frame) : loop(new Loop(count, frame)) {}
 
 LoopPasses::~LoopPasses() {
   if (loop && std::uncaught_exceptions() == 0)
@@ -250,8 +255,9 @@ LoopPasses::~LoopPasses() {
 Value LoopPasses::counter() const { return loop->counter; }
 
 [[gnu::noinline]] void LoopPasses::next() {
-  if (!loop->next(__builtin_frame_address(0))) {
-    delete loop;
+  // Rewinding (host_probe.h) may overwrite the member.
+  if (Loop *current = loop; !current->next()) {
+    delete current;
     loop = nullptr;
   }
   scrubStack();
@@ -262,8 +268,8 @@ Value rangeLength(Value start, Value stop, Value step) {
   return step.is(1) ? stop - start : -floor_divide(start - stop, step);
 }
 
-void loop(Value count, FunctionRef<void(Value)> body) {
-  for (LoopPasses passes(count); !passes.done(); passes.next())
+[[gnu::noinline]] void loop(Value count, FunctionRef<void(Value)> body) {
+  for (LoopPasses passes(count, __builtin_dwarf_cfa()); !passes.done(); passes.next())
     body(passes.counter());
 }
 

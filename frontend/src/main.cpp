@@ -1,6 +1,6 @@
 // The program that a user's file becomes: `TRACER OUTDIR` writes OUTDIR/kernels.mlir and OUTDIR/kernels.json.
 
-#include "host_state.h"
+#include "host_probe.h"
 #include "sdlc/core/kernel.h"
 
 #include <fstream>
@@ -21,10 +21,16 @@ void *operator new(size_t bytes, const std::nothrow_t &) noexcept try { return o
 
 void operator delete(void *block) noexcept {
   noteRelease(block);
-  std::free(block);
+  if (!HostProbe::isCopy())
+    std::free(block);
 }
 
 void operator delete(void *block, size_t) noexcept { operator delete(block); }
+
+#ifdef __SANITIZE_ADDRESS__
+// The checks of host state need the user's variables on the real stack.
+extern "C" const char *__asan_default_options() { return "detect_stack_use_after_return=0"; } // NOLINT
+#endif
 
 static void save(const std::string &path, const std::string &text) {
   std::ofstream file(path, std::ios::binary);
@@ -32,22 +38,30 @@ static void save(const std::string &path, const std::string &text) {
     failAt({}, "cannot write " + path);
 }
 
-int main(int argc, char **argv) try {
-  if (argc != 2)
-    failAt({}, "usage: TRACER OUTDIR");
-  if (exportedKernels().empty())
-    failAt({}, R"(the file exports no kernel; add a line such as SDLC_EXPORT(f, inputs("x"), outputs("y"));)");
-  std::string mlir, json;
+/// The module of all kernels, and the list of their signatures.
+static KernelBuilder::Traced traceAll() {
+  KernelBuilder::Traced all;
   std::set<std::string> names;
   for (auto *trace : exportedKernels()) {
     KernelBuilder::Traced kernel = trace();
     if (!names.insert(kernel.name).second)
       failAt({}, "two kernels are exported as " + kernel.name + "; wrap one in a function with another name");
-    mlir += kernel.mlir;
-    json += (json.empty() ? "" : ",") + kernel.json;
+    all.mlir += kernel.mlir;
+    all.json += (all.json.empty() ? "" : ",") + kernel.json;
   }
-  save(std::string(argv[1]) + "/kernels.mlir", mlir);
-  save(std::string(argv[1]) + "/kernels.json", R"({"kernels":[)" + json + "]}\n");
+  return all;
+}
+
+int main(int argc, char **argv) try {
+  if (argc != 2)
+    failAt({}, "usage: TRACER OUTDIR");
+  if (exportedKernels().empty())
+    failAt({}, R"(the file exports no kernel; add a line such as SDLC_EXPORT(f, inputs("x"), outputs("y"));)");
+  const HostProbe probe([] { return traceAll().mlir; });
+  const KernelBuilder::Traced all = traceAll();
+  probe.compare(all.mlir);
+  save(std::string(argv[1]) + "/kernels.mlir", all.mlir);
+  save(std::string(argv[1]) + "/kernels.json", R"({"kernels":[)" + all.json + "]}\n");
   return 0;
 } catch (const std::exception &error) {
   failAt(tracer().regions.empty() ? Location() : tracer().regions.back()->location,

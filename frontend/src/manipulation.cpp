@@ -36,39 +36,6 @@ Value paddedIndex(const std::string &mode, Value i, Value n) {
   return where(phase < n, phase, mode == "reflect" ? period - phase : period - 1 - phase);
 }
 
-Value concatenate(const char *operation, const Values &arrays, int axis) {
-  Values shape = arrays[0].shape(), starts{asIndex(0)};
-  DType type = DType::Bool;
-  for (size_t k = 0; k < arrays.size(); ++k) {
-    for (int other = 0; other < arrays[k].rank(); ++other)
-      if (other != axis)
-        same(operation, axisOf(arrays[0], other, "array 1"),
-             axisOf(arrays[k], other, "array " + std::to_string(k + 1)));
-    starts.push_back(starts.back() + arrays[k].extent(axis));
-    type = promote(type, arrays[k].dtype());
-  }
-  shape[axis] = markNonNegative(starts.back());
-
-  // One map fuses with its neighbours, but costs a test per array for each element.
-  constexpr size_t kMostArraysInOneMap = 8;
-  if (arrays.size() > kMostArraysInOneMap) {
-    Value result = full(cast(0, type), shape);
-    for (size_t k = 0; k < arrays.size(); ++k)
-      result = map(arrays[k].shape(), result, [&](const Values &i) {
-        return Store{Combiner::Assign, arrays[k].at(i), replaced(i, axis, i[axis] + starts[k])};
-      });
-    return result;
-  }
-  return tabulate(shape, [&](const Values &i) {
-    Value result;
-    for (size_t k = arrays.size(); k-- > 0;) {
-      Value element = cast(arrays[k].atOrZero(replaced(i, axis, i[axis] - starts[k])), type);
-      result = result.isNull() ? element : where(within(i[axis], starts[k], starts[k + 1]), element, result);
-    }
-    return result;
-  });
-}
-
 /// The extent of an axis that is repeated `count` times.
 Value checkedProduct(Value extent, Value count) {
   if (count.is(1))
@@ -76,11 +43,6 @@ Value checkedProduct(Value extent, Value count) {
   require(count >= 0 && count <= floor_divide(INT64_MAX, maximum(extent, 1)), "cannot repeat {} elements {} times",
           {extent, count});
   return markNonNegative(extent * count);
-}
-
-void requireArrays(const char *operation, const Values &arrays) {
-  if (arrays.empty())
-    fail(std::string(operation) + " needs at least one array");
 }
 
 } // namespace
@@ -158,6 +120,14 @@ Value expandDims(Value x, int axis) {
   return tabulate(inserted(x.shape(), axis, 1), [&](const Values &i) { return x.at(without(i, axis)); });
 }
 
+Value expandDims(Value x, const Axes &axes) {
+  Axes ascending = normalizeAxes(axes, x.rank() + static_cast<int>(axes.size()));
+  std::sort(ascending.begin(), ascending.end());
+  for (int axis : ascending)
+    x = expandDims(x, axis);
+  return x;
+}
+
 Value squeeze(Value x, const Axes &axes) {
   Axes descending = normalizeAxes(axes, x.rank());
   std::sort(descending.rbegin(), descending.rend());
@@ -172,19 +142,6 @@ Value squeeze(Value x, const Axes &axes) {
 Value broadcastTo(Value x, const Values &shape) {
   checkBroadcast("broadcast_to", x, shape, "the shape");
   return tabulate(shape, [&](const Values &i) { return x.at(broadcastIndices(x.shape(), i)); });
-}
-
-Value concat(const Values &arrays, int axis) {
-  requireArrays("concat", arrays);
-  return concatenate("concat", arrays, normalizeAxis(axis, arrays[0].rank()));
-}
-
-Value stack(const Values &arrays, int axis) {
-  requireArrays("stack", arrays);
-  Values expanded;
-  for (Value array : arrays)
-    expanded.push_back(expandDims(array, axis));
-  return concatenate("stack", expanded, normalizeAxis(axis, expanded[0].rank()));
 }
 
 Value flip(Value x, const Axes &axes) {

@@ -11,7 +11,7 @@ namespace sdlc::core {
 namespace {
 
 bool isUserFile(std::string_view file) {
-  constexpr std::string_view kLibraryPaths[] = {"include/sdlc/", "frontend/src/", "include/c++/"};
+  constexpr std::string_view kLibraryPaths[] = {"include/sdlc/", "frontend/src/", "frontend/library/", "include/c++/"};
   return std::none_of(std::begin(kLibraryPaths), std::end(kLibraryPaths),
                       [&](std::string_view path) { return file.find(path) != std::string_view::npos; });
 }

@@ -55,10 +55,9 @@ SparseValue flipStorage(const SparseValue &A) {
   require(A.rows <= INT32_MAX, "transpose: the result would have {} columns, but a sparse matrix has fewer than 2^31",
           {A.rows});
   Values count = A.entries.shape();
-  Values flipped = call("sparse_transpose", CallKind::Serial, {A.offsets, A.indices},
-                        {{DType::Int64, {A.columns + 1}}, {DType::Int32, count}, {DType::Int64, count}});
-  Value entries = tabulate(count, [&](const Values &e) { return A.entries.at({flipped[2].at(e)}); });
-  return {A.columns, A.rows, flipped[0], flipped[1], entries, !A.transposed};
+  Values flipped = call("sparse_transpose", CallKind::Serial, {A.offsets, A.indices, A.entries},
+                        {{DType::Int64, {A.columns + 1}}, {DType::Int32, count}, {A.entries.dtype(), count}});
+  return {A.columns, A.rows, flipped[0], flipped[1], flipped[2], !A.transposed};
 }
 
 SparseValue emptySparse(DType type) {

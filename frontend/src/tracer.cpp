@@ -99,10 +99,13 @@ Location here() {
   return regions.back()->kind == Region::Kind::Map ? regions.back()->location : userLocation(regions.back()->location);
 }
 
+std::string errorText(Location location, const std::string &message) {
+  return (*location.file ? location.text() + ": " : "") + "error: " + message + "\n";
+}
+
 void failAt(Location location, const std::string &message) {
   std::fflush(stdout);
-  std::string prefix = *location.file ? location.text() + ": " : "";
-  std::fprintf(stderr, "%serror: %s\n", prefix.c_str(), message.c_str());
+  std::fputs(errorText(location, message).c_str(), stderr);
   std::_Exit(1);
 }
 

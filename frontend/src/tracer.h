@@ -20,6 +20,7 @@ struct Location {
 
 /// The innermost caller that is neither sdlc nor the standard library, or `fallback`.
 Location userLocation(Location fallback);
+std::string errorText(Location location, const std::string &message);
 [[noreturn]] void failAt(Location location, const std::string &message);
 
 /// Keeps the tracer's objects out of `operator new`, whose blocks count as the user's state (host_state.h).
@@ -110,6 +111,8 @@ struct Tracer : Untracked {
   std::map<int64_t, Variable::Slot *> variables; ///< The live ones, by serial.
   int64_t nextSerial = 0;
   std::vector<Loop *> loops;
+  /// How often a pass over a loop has put new variables in the places of old ones.
+  int containerReplacements = 0;
   uint64_t fingerprint = 0;
   std::vector<Checkpoint> checkpoints;
   /// The first loop or branch that a variable has outlived. That is an error where it is used, or else at the end.

@@ -11,16 +11,21 @@ template <class T, int Rank> class Selected;
 
 namespace core {
 
-template <class...> constexpr bool kNever = false;
+/// A base of `Array`. It is the worst match that an array argument can have, so a function of ours that takes it
+/// yields to a function of the user's with the same name. Those beyond the array API do.
+template <class T, int Rank> struct Yielding {
+  const Array<T, Rank> &array() const { return static_cast<const Array<T, Rank> &>(*this); }
+};
 
 /// Whether assigning `X` to elements of type `T` keeps its kind, as NumPy's in-place operators demand.
 template <class T, class X> constexpr bool kKeepsKind = kindOf(typeOf<X>.dtype) <= kindOf(dtypeOf<T>);
 
 template <class T, int Rank, class X> constexpr void checkUpdate() {
-  static_assert(rank_of<X> <= Rank, "sdlc: rank mismatch: the right side has more axes than the left; reduce or "
-                                    "index it, or declare the left side with that rank");
-  static_assert(kKeepsKind<T, X>, "sdlc: type mismatch: the left side cannot hold the right side's elements; convert "
-                                  "them with astype<T>(x), or use floor_divide to divide integers");
+  using Left = Array<T, Rank>;
+  SDLC_ASSERT_FITS(rank_of<X> <= Rank, "rank", X, Left,
+                   "reduce or index the right side, or declare the left side with that rank");
+  SDLC_ASSERT_FITS((kKeepsKind<T, X>), "type", X, Left,
+                   "convert the right side with astype<T>(x), or use floor_divide to divide integers");
 }
 
 /// `result` in the place of `old`, whose type and shape it must keep.
@@ -35,7 +40,7 @@ Value updated(Value old, Value result);
 
 /// A variable that holds an array value. Element type and rank are static, and extents are run-time values.
 /// Expressions derive from it, so a template that takes `const Array<T, Rank> &` takes them too.
-template <class T, int Rank> class Array {
+template <class T, int Rank> class Array : public core::Yielding<T, Rank> {
   static_assert(std::is_same_v<T, core::TypeOf<core::dtypeOf<T>>>,
                 "sdlc: an element type is bool, int32_t, int64_t, float, double or std::complex of the last two");
 
@@ -53,12 +58,17 @@ public:
 
   /// Converts where no information is lost.
   template <Operand X> Array(const X &x) : Array(core::valueOf(x)) { // NOLINT(google-explicit-constructor)
-    static_assert(rank_of<X> == Rank, "sdlc: rank mismatch: this value has another number of axes than the variable "
-                                      "or parameter that takes it; declare that with the value's rank, or use "
-                                      "full, reshape or a reduction");
-    static_assert((core::typeOf<X> | core::OperandType{dtype, false}).dtype == dtype,
-                  "sdlc: type mismatch: this conversion would lose information; write astype<T>(x), or declare the "
-                  "variable with the value's element type");
+    if constexpr (rank_of<X> == 0) {
+      SDLC_ASSERT_FITS(Rank == 0, "rank", X, Array,
+                       "make an array with zeros<T>(n), full(n, value) or full_like(x, value)");
+    } else {
+      SDLC_ASSERT_FITS(
+          rank_of<X> == Rank, "rank", X, Array,
+          "declare the variable or parameter with the value's rank, or reshape, index or reduce the value");
+    }
+    SDLC_ASSERT_FITS((core::typeOf<X> | core::OperandType{dtype, false}).dtype == dtype, "type", X, Array,
+                     "that would lose information, so write astype<T>(x), or declare the variable with the value's "
+                     "element type");
   }
 
   Array &operator=(const Array &) & = default;
@@ -103,13 +113,18 @@ public:
   }
   Index size() const { return Index(value().size()); }
 
-  template <class Bool>
-    requires std::is_same_v<Bool, bool>
-  explicit operator Bool() const {
-    static_assert(core::kNever<Bool>, "sdlc: a traced value is not known until the kernel runs, so it cannot be used "
-                                      "as a C++ bool; write if_then(cond, [&] {...}), break_if(cond) inside "
-                                      "range(n), or where(cond, a, b)");
-    return false;
+  template <core::Number N> explicit(!std::is_same_v<N, bool>) operator N() const {
+    static_assert(!std::is_same_v<N, bool>,
+                  "sdlc: a traced value is not known until the kernel runs, so it cannot be used as a C++ bool; write "
+                  "if_then(cond, [&] {...}) or where(cond, a, b), or loop over range(n) with break_if(cond)");
+    static_assert(std::is_same_v<N, bool>, "sdlc: a traced value is not known until the kernel runs, so it cannot "
+                                           "become a C++ number; change its element type with astype<T>(x)");
+    return {};
+  }
+
+  template <class X> auto operator[](const X &) const {
+    static_assert(core::kNever<X>, "sdlc: subscripts go in parentheses; write x(i) or A(i, j)");
+    return *this;
   }
 
   /// The current value, for the core.
@@ -176,6 +191,12 @@ private:
   core::Variable *target;
   const core::Selection *selection;
 };
+
+template <class Char, class T, int Rank> auto &operator<<(std::basic_ostream<Char> &stream, const Array<T, Rank> &) {
+  static_assert(core::kNever<T>, "sdlc: a traced value is not known until the kernel runs, so a C++ stream cannot show "
+                                 "it; write print(\"x =\", x)");
+  return stream;
+}
 
 #undef SDLC_REFUSE_ASSIGNMENT
 #undef SDLC_COMPOUND_ASSIGNMENTS

@@ -11,24 +11,16 @@ inline constexpr struct KeepDims {
 
 namespace core {
 
-/// A parameter that takes any integer scalar.
-struct IndexArgument {
-  template <IndexLike X> IndexArgument(const X &x) : value(cast(valueOf(x), DType::Int64)) {} // NOLINT
-  Value value;
-};
-
 template <class X> constexpr bool kIsShape = false;
 template <size_t N> constexpr bool kIsShape<std::array<Index, N>> = true;
 
 /// Extents are given one by one, or as the result of `shape()`.
 template <class X>
-concept Extents = IndexLike<X> || kIsShape<X>;
+concept Extents = ScalarLike<X> || kIsShape<X>;
 
 template <class X> constexpr int kExtentCount = 1;
 template <size_t N> constexpr int kExtentCount<std::array<Index, N>> = N;
 template <class... X> constexpr int kRankOfShape = (kExtentCount<X> + ... + 0);
-
-template <IndexLike X> Value indexOf(const X &x) { return cast(valueOf(x), DType::Int64); }
 
 template <Extents... X> Values uncheckedShape(const X &...extents) {
   Values shape;
@@ -59,7 +51,8 @@ template <size_t N> Values shapeOf(const IndexArgument (&list)[N]) { return chec
 
 /// The rank that is left when `Count` axes are removed.
 template <int Rank, int Count> constexpr int reducedRank() {
-  static_assert(Count <= Rank, "sdlc: rank mismatch: more axes are named than the array has");
+  static_assert(Count <= Rank, "sdlc: rank mismatch: more axes are named than the array has; name fewer, or to compare "
+                               "two values write maximum(a, b) or minimum(a, b)");
   return largest({Rank - Count});
 }
 

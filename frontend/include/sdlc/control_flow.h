@@ -8,17 +8,11 @@ namespace sdlc {
 /// A compiled loop: `for (auto i : range(n))`, `range(start, stop)` or `range(start, stop, step)`, as in Python.
 class range {
 public:
-  struct Bound {
-    template <Operand X> Bound(const X &x) : value(core::cast(core::valueOf(x), core::DType::Int64)) { // NOLINT
-      static_assert(IndexLike<X>, "sdlc: type mismatch: range takes integer scalars; '/' gives a floating-point "
-                                  "number, so write floor_divide(a, b) or astype<int64_t>(x)");
-    }
-    core::Value value;
-  };
+  struct End {};
 
   class Iterator {
   public:
-    explicit Iterator(const range &owner) : owner(owner), passes(owner.count) {}
+    Iterator(const range &owner, const void *frame) : owner(owner), passes(owner.count, frame) {}
     Index operator*() const { return Index(owner.start + passes.counter() * owner.step); }
     void operator++() { passes.next(); }
     bool operator!=(End) const { return !passes.done(); }
@@ -28,11 +22,11 @@ public:
     core::LoopPasses passes;
   };
 
-  explicit range(Bound stop) : range(0, stop) {}
-  range(Bound start, Bound stop, Bound step = 1)
+  explicit range(core::IndexArgument stop) : range(0, stop) {}
+  range(core::IndexArgument start, core::IndexArgument stop, core::IndexArgument step = 1)
       : start(start.value), step(step.value), count(core::rangeLength(start.value, stop.value, step.value)) {}
 
-  Iterator begin() const { return Iterator(*this); }
+  [[gnu::noinline]] Iterator begin() const { return {*this, __builtin_dwarf_cfa()}; }
   End end() const { return {}; }
 
 private:
@@ -66,12 +60,21 @@ template <Operand C, Operand... X> void require(const C &condition, const std::s
                 sizeof...(X) ? message : core::escapeBraces(message), {core::valueOf(values)...});
 }
 
-/// Writes a line when the kernel runs. Each `{}` takes the next value; values left over follow, after spaces.
-template <Operand... X> void print(const std::string &format, const X &...values) {
-  core::print(format, {core::valueOf(values)...});
-}
-template <ArrayLike First, Operand... X> void print(const First &first, const X &...values) {
-  print("{}", first, values...);
+/// Writes a line when the kernel runs. Each `{}` in the first argument takes the next value; the arguments that are
+/// left over follow, after spaces.
+template <class... X> void print(const X &...arguments) {
+  core::PrintedLine line;
+  [[maybe_unused]] auto add = [&]<class Y>(const Y &argument) {
+    if constexpr (Operand<Y>)
+      line.addValue(core::valueOf(argument));
+    else if constexpr (std::is_convertible_v<Y, std::string>)
+      line.addText(argument);
+    else
+      static_assert(core::kNever<Y>, "sdlc: print takes text, numbers and dense arrays; give it a tuple's members one "
+                                     "by one, and a sparse matrix as to_dense(A) or A.data()");
+  };
+  (add(arguments), ...);
+  line.emit();
 }
 
 } // namespace sdlc

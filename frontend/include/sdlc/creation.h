@@ -3,6 +3,7 @@
 #include "sdlc/axes.h"
 
 #include <limits>
+#include <numbers>
 #include <tuple>
 
 namespace sdlc {
@@ -10,6 +11,11 @@ namespace core {
 
 /// `Given` if the user names a type, and otherwise `Default`.
 template <class Given, class Default> using TypeOr = std::conditional_t<std::is_void_v<Given>, Default, Given>;
+
+/// A parameter that takes any scalar, and converts it to `T`.
+template <class T> struct ScalarArgument : Scalar<T> {
+  template <ScalarLike X> ScalarArgument(const X &x) : Scalar<T>(valueOf(x)) {}
+};
 
 template <class T, int Rank, Operand X> Array<T, Rank> filled(const X &value, const Values &shape) {
   static_assert(rank_of<X> == 0, "sdlc: rank mismatch: the fill value is a scalar; for an array, use broadcast_to");
@@ -85,11 +91,36 @@ template <class T = void, Operand X> auto asarray(const std::vector<X> &elements
 template <class T = void, Operand X, size_t N> auto asarray(const X (&elements)[N]) {
   return asarray<T>(std::vector<X>(elements, elements + N));
 }
-template <class T = void, Operand X, size_t M, size_t N> auto asarray(const X (&rows)[M][N]) {
-  std::vector<decltype(asarray<T>(rows[0]))> vectors;
+template <class T = void, class U, int Rank> auto asarray(std::initializer_list<Array<U, Rank>> elements) {
+  return asarray<T>(std::vector(elements));
+}
+/// A list that mixes types needs `T`.
+template <core::Number T, size_t N> auto asarray(const core::ScalarArgument<std::type_identity_t<T>> (&elements)[N]) {
+  return asarray(std::vector<Scalar<T>>(elements, elements + N));
+}
+
+namespace core {
+template <class T, class Rows> auto fromRows(const Rows &rows) {
+  std::vector<decltype(asarray<T>(*std::begin(rows)))> vectors;
   for (const auto &row : rows)
     vectors.push_back(asarray<T>(row));
   return asarray(vectors);
+}
+} // namespace core
+
+template <class T = void, Operand X, size_t M, size_t N> auto asarray(const X (&rows)[M][N]) {
+  return core::fromRows<T>(rows);
+}
+template <class T = void, class U, int Rank>
+auto asarray(std::initializer_list<std::initializer_list<Array<U, Rank>>> rows) {
+  return core::fromRows<T>(rows);
+}
+template <core::Number T, size_t M, size_t N>
+auto asarray(const core::ScalarArgument<std::type_identity_t<T>> (&rows)[M][N]) {
+  return core::fromRows<T>(rows);
+}
+template <class T = void, Operand X> auto asarray(const std::vector<std::vector<X>> &rows) {
+  return core::fromRows<T>(rows);
 }
 
 #define SDLC_TRIANGLE(name)                                                                                            \
@@ -109,7 +140,7 @@ template <class... T> auto meshgrid(const std::string &indexing, const Vector<T>
 }
 template <class... T> auto meshgrid(const Vector<T> &...vectors) { return meshgrid("xy", vectors...); }
 
-inline constexpr double pi = 3.141592653589793;
+using std::numbers::pi;
 inline constexpr double inf = std::numeric_limits<double>::infinity();
 
 } // namespace sdlc

@@ -2,6 +2,9 @@
 
 #include "sdlc/array.h"
 
+#include <cmath>
+#include <limits>
+
 namespace sdlc {
 namespace core {
 
@@ -39,6 +42,39 @@ concept TracedOperands = (Operand<X> && ...) && (ArrayLike<X> || ...);
 #undef SDLC_UNARY_TEMPLATE
 #undef SDLC_BINARY_TEMPLATE
 
+// Without these, `abs(-1.5)` would find only C's function for integers.
+using std::abs, std::isfinite, std::isinf, std::isnan;
+
+// NumPy's older names.
+#define SDLC_SYNONYM(synonym, name)                                                                                    \
+  template <class T, int Rank> auto synonym(const core::Yielding<T, Rank> &x) { return name(x.array()); }
+SDLC_SYNONYM(absolute, abs)
+SDLC_SYNONYM(fabs, abs)
+SDLC_SYNONYM(rint, round)
+SDLC_SYNONYM(lgamma, gammaln)
+SDLC_SYNONYM(arcsin, asin)
+SDLC_SYNONYM(arccos, acos)
+SDLC_SYNONYM(arctan, atan)
+SDLC_SYNONYM(arcsinh, asinh)
+SDLC_SYNONYM(arccosh, acosh)
+SDLC_SYNONYM(arctanh, atanh)
+#undef SDLC_SYNONYM
+
+template <class A, class B>
+  requires TracedOperands<A, B>
+auto arctan2(const A &a, const B &b) {
+  return atan2(a, b);
+}
+
+// The special functions that C++ lacks take its numbers too.
+#define SDLC_OF_NUMBER(name)                                                                                           \
+  template <core::Number X> auto name(const X &x) { return name(array_of<X>(x)); }
+SDLC_OF_NUMBER(ndtr)
+SDLC_OF_NUMBER(log_ndtr)
+SDLC_OF_NUMBER(ndtri)
+SDLC_OF_NUMBER(gammaln)
+#undef SDLC_OF_NUMBER
+
 template <class T, Operand X> auto astype(const X &x) { return Array<T, rank_of<X>>(core::valueOf(x)); }
 
 template <Operand C, Operand A, Operand B> auto where(const C &condition, const A &a, const B &b) {
@@ -48,6 +84,13 @@ template <Operand C, Operand A, Operand B> auto where(const C &condition, const 
 
 template <ArrayLike X, Operand Lo, Operand Hi> auto clip(const X &x, const Lo &lo, const Hi &hi) {
   return minimum(maximum(x, lo), hi);
+}
+
+/// Replaces NaN by `value`, and infinities by the largest finite numbers.
+template <std::floating_point T, int Rank>
+auto nan_to_num(const core::Yielding<T, Rank> &x, core::RealArgument value = 0) {
+  constexpr T largest = std::numeric_limits<T>::max();
+  return where(isnan(x.array()), Scalar<T>(value.value), clip(x.array(), -largest, largest));
 }
 
 template <class Re, class Im>

@@ -23,7 +23,7 @@ struct arg {
 
 namespace core {
 
-struct InputNames {
+template <size_t Count> struct InputNames {
   std::vector<arg> args;
 };
 struct OutputNames {
@@ -33,15 +33,45 @@ struct OutputNames {
 template <class X> constexpr bool kIsSparse = false;
 template <class T> constexpr bool kIsSparse<Sparse<T>> = true;
 
-template <class X> X makeInput(KernelBuilder &kernel, const arg &input) {
-  static_assert(ArrayLike<X> || kIsSparse<X>, "sdlc: a kernel's parameters are arrays, scalars or sparse matrices; "
-                                              "write Index for int, and Scalar<double> for double");
-  Parameter parameter{input.name, X::dtype, X::rank, kIsSparse<X>,
-                      defaultJson(input.name, X::dtype, X::rank, input.fallback)};
-  if constexpr (kIsSparse<X>)
-    return X(kernel.sparseInput(parameter));
-  else
-    return X(kernel.denseInput(parameter));
+/// An argument for a kernel, which becomes an input of whatever type the parameter has. No template can deduce a type
+/// from it, so a call finds the user's function even if sdlc or the C library has others of that name.
+class AnyInput {
+public:
+  AnyInput(KernelBuilder &kernel, const arg &input) : kernel(kernel), input(input) {}
+  AnyInput(const AnyInput &) = delete;
+  ~AnyInput() { destroy(object); }
+
+  template <class T, int Rank> operator Array<T, Rank> &() {
+    return keep<Array<T, Rank>>(kernel.denseInput(describe(dtypeOf<T>, Rank, false)));
+  }
+  template <class T> operator Sparse<T> &() {
+    return keep<Sparse<T>>(kernel.sparseInput(describe(dtypeOf<T>, 2, true)));
+  }
+
+private:
+  Parameter describe(DType type, int rank, bool sparse) const {
+    return {input.name, type, rank, sparse, defaultJson(input.name, type, rank, input.fallback)};
+  }
+
+  template <class X> X &keep(const auto &value) {
+    object = new X(value);
+    destroy = [](void *kept) { delete static_cast<X *>(kept); };
+    return *static_cast<X *>(object);
+  }
+
+  KernelBuilder &kernel;
+  const arg &input;
+  void *object = nullptr;
+  void (*destroy)(void *) = [](void *) {};
+};
+
+template <class Function, size_t... K> constexpr bool takesInputs(std::index_sequence<K...>) {
+  return std::is_invocable_v<Function, decltype((void)K, std::declval<AnyInput &>())...>;
+}
+
+/// Whether the function takes one of these numbers of inputs.
+template <class Function, size_t... Count> constexpr bool takesSomeInputs(std::index_sequence<Count...>) {
+  return (takesInputs<Function>(std::make_index_sequence<Count>()) || ...);
 }
 
 /// Initializes a member of any type, to count the members of an aggregate.
@@ -98,27 +128,37 @@ template <class X> void addOutputs(KernelBuilder &kernel, const X &result) {
   }
 }
 
-void checkInputCount(size_t parameters, size_t names);
+template <class Function, size_t... K>
+void callKernel(KernelBuilder &kernel, Function function, const std::vector<arg> &args, std::index_sequence<K...>) {
+  auto call = [&](auto &&...arguments) {
+    if constexpr (std::is_void_v<decltype(function(arguments...))>)
+      function(arguments...);
+    else
+      addOutputs(kernel, function(arguments...));
+  };
+  call(AnyInput(kernel, args[K])...);
+  kernel.orderInputs({args[K].name...});
+}
 
-template <class Result, class... Parameters>
-KernelBuilder::Traced traceKernel(const char *file, int line, const std::string &name,
-                                  Result (*function)(Parameters...), const InputNames &inputs,
-                                  const OutputNames &outputs) {
+template <class Function, size_t Count>
+auto traceKernel(const char *file, int line, const std::string &name, Function function,
+                 const InputNames<Count> &inputs, const OutputNames &outputs = {}) {
   KernelBuilder kernel(name, file, line);
-  checkInputCount(sizeof...(Parameters), inputs.args.size());
-  [[maybe_unused]] auto nextInput = [&, k = 0]() mutable { return inputs.args[k++]; };
-  std::tuple<std::remove_cvref_t<Parameters>...> arguments{
-      makeInput<std::remove_cvref_t<Parameters>>(kernel, nextInput())...};
-  if constexpr (std::is_void_v<Result>)
-    std::apply(function, arguments);
+  if constexpr (takesInputs<Function>(std::make_index_sequence<Count>()))
+    callKernel(kernel, function, inputs.args, std::make_index_sequence<Count>());
+  else if constexpr (takesSomeInputs<Function>(std::make_index_sequence<Count + 16>()))
+    static_assert(kNever<Function>, "sdlc: inputs(...) does not have as many names as the kernel has parameters; name "
+                                    "each one, in order");
   else
-    addOutputs(kernel, std::apply(function, arguments));
+    static_assert(kNever<Function>,
+                  "sdlc: a kernel is one function whose parameters are arrays, scalars or sparse matrices; write Index "
+                  "for int and Scalar<double> for double, and give a template its arguments, as in solve<double>");
   return kernel.finish(outputs.names);
 }
 
 } // namespace core
 
-template <class... Names> core::InputNames inputs(const Names &...names) { return {{arg(names)...}}; }
+template <class... Names> core::InputNames<sizeof...(Names)> inputs(const Names &...names) { return {{arg(names)...}}; }
 template <class... Names> core::OutputNames outputs(const Names &...names) { return {{std::string(names)...}}; }
 
 } // namespace sdlc
@@ -130,7 +170,9 @@ template <class... Names> core::OutputNames outputs(const Names &...names) { ret
 #define SDLC_EXPORT(function, ...)                                                                                     \
   [[maybe_unused]] static const auto SDLC_JOIN(sdlcExport, __COUNTER__) =                                              \
       ::sdlc::core::exportedKernels().emplace_back([] {                                                                \
-        auto *sdlcFunction = +function;                                                                                \
+        auto sdlcFunction = [](auto &...sdlcInputs) -> decltype((function)(sdlcInputs...)) {                           \
+          return (function)(sdlcInputs...);                                                                            \
+        };                                                                                                             \
         using ::sdlc::arg, ::sdlc::inputs, ::sdlc::outputs;                                                            \
         return ::sdlc::core::traceKernel(__FILE__, __LINE__, #function, sdlcFunction, __VA_ARGS__);                    \
       })

@@ -27,6 +27,15 @@ auto moveaxis(const Array<T, Rank> &x, const int (&sources)[Count], const int (&
   return Array<T, Rank>(core::moveAxes(x.value(), {sources, sources + Count}, {destinations, destinations + Count}));
 }
 
+template <class T, int Rank, int Count> auto transpose(const Array<T, Rank> &x, const int (&axes)[Count]) {
+  return permute_dims(x, axes);
+}
+template <class T, int Rank> auto swapaxes(const core::Yielding<T, Rank> &x, int a, int b) {
+  core::Axes order = core::allAxes(Rank);
+  std::swap(order[core::normalizeAxis(a, Rank)], order[core::normalizeAxis(b, Rank)]);
+  return Array<T, Rank>(core::permuteDims(x.array().value(), order));
+}
+
 /// `reshape(x, m, n)`, `reshape(x, {m, n})` or `reshape(x, y.shape())`. One extent may be the literal -1.
 template <class T, int Rank, core::Extents... N> auto reshape(const Array<T, Rank> &x, const N &...extents) {
   return Array<T, core::kRankOfShape<N...>>(core::reshape(x.value(), core::uncheckedShape(extents...)));
@@ -40,8 +49,14 @@ template <class T, int Rank> auto ravel(const Array<T, Rank> &x) { return Vector
 template <class T, int Rank> auto expand_dims(const Array<T, Rank> &x, int axis = 0) {
   return Array<T, Rank + 1>(core::expandDims(x.value(), axis));
 }
+template <class T, int Rank, int Count> auto expand_dims(const Array<T, Rank> &x, const int (&axes)[Count]) {
+  return Array<T, Rank + Count>(core::expandDims(x.value(), core::Axes(axes, axes + Count)));
+}
 template <class T, int Rank, int Count> auto squeeze(const Array<T, Rank> &x, const int (&axes)[Count]) {
   return Array<T, core::reducedRank<Rank, Count>()>(core::squeeze(x.value(), {axes, axes + Count}));
+}
+template <class T, int Rank> auto squeeze(const Array<T, Rank> &) {
+  static_assert(core::kNever<T>, "sdlc: a rank must be known while compiling, so name the axis: squeeze(x, 1)");
 }
 template <class T, int Rank> auto squeeze(const Array<T, Rank> &x, int axis) { return squeeze<T, Rank, 1>(x, {axis}); }
 
@@ -52,52 +67,16 @@ template <Operand X, core::Extents... N> auto broadcast_to(const X &x, const N &
 template <Operand X, size_t Count> auto broadcast_to(const X &x, const core::IndexArgument (&extents)[Count]) {
   return Array<result_type<X>, Count>(core::broadcastTo(core::valueOf(x), core::shapeOf(extents)));
 }
+template <size_t... Rank> auto broadcast_shapes(const std::array<Index, Rank> &...shapes) {
+  core::Values common = core::broadcastShapes("broadcast_shapes", {core::uncheckedShape(shapes)...});
+  std::array<Index, core::largest({Rank...})> extents;
+  for (size_t axis = 0; axis < common.size(); ++axis)
+    extents[axis] = Index(common[axis]);
+  return extents;
+}
 template <ArrayLike... X> auto broadcast_arrays(const X &...x) {
   core::Values shape = core::broadcastShapes("broadcast_arrays", {x.value().shape()...});
   return std::tuple{Array<result_type<X>, array_of<X...>::rank>(core::broadcastTo(x.value(), shape))...};
-}
-
-namespace core {
-
-template <class X>
-concept ArrayContainer = requires(const X &x) { x.begin()->value(); };
-
-template <class Container> Values arraysOf(const Container &arrays) {
-  Values values;
-  for (const auto &array : arrays)
-    values.push_back(array.value());
-  return values;
-}
-
-} // namespace core
-
-// `name({a, b, c}, axis)`, with a container or a std::tuple in place of the braces too. Only a tuple can mix types.
-#define SDLC_JOINING(name, added)                                                                                      \
-  template <class T, int Rank> auto name(std::initializer_list<Array<T, Rank>> arrays, int axis = 0) {                 \
-    return Array<T, Rank + (added)>(core::name(core::arraysOf(arrays), axis));                                         \
-  }                                                                                                                    \
-  template <core::ArrayContainer Container> auto name(const Container &arrays, int axis = 0) {                         \
-    using Element = typename Container::value_type;                                                                    \
-    return Array<result_type<Element>, Element::rank + (added)>(core::name(core::arraysOf(arrays), axis));             \
-  }                                                                                                                    \
-  template <class... X> auto name(const std::tuple<X...> &arrays, int axis = 0) {                                      \
-    constexpr int rank = array_of<X...>::rank;                                                                         \
-    static_assert(((rank_of<X> == rank) && ...), "sdlc: rank mismatch: " #name " takes arrays of one rank");           \
-    auto values = std::apply([](const auto &...x) { return core::Values{core::valueOf(x)...}; }, arrays);              \
-    return Array<result_type<X...>, rank + (added)>(core::name(values, axis));                                         \
-  }
-SDLC_JOINING(concat, 0)
-SDLC_JOINING(stack, 1)
-#undef SDLC_JOINING
-
-/// The slices along `axis`. Their number is a template argument, because C++ must know it, and is checked.
-template <size_t Count, class T, int Rank> auto unstack(const Array<T, Rank> &x, int axis = 0) {
-  core::Value n = x.value().extent(axis);
-  core::require(n == Count, "unstack: the axis has {} elements, but {} are asked for", {n, Count});
-  std::array<Array<T, core::reducedRank<Rank, 1>()>, Count> slices;
-  for (size_t k = 0; k < Count; ++k)
-    slices[k] = Array<T, Rank - 1>(core::take(x.value(), k, axis));
-  return slices;
 }
 
 template <class T, int Rank> auto flip(const Array<T, Rank> &x) {
@@ -126,7 +105,7 @@ template <class T, int Rank, size_t Count>
 auto tile(const Array<T, Rank> &x, const core::IndexArgument (&counts)[Count]) {
   return Array<T, core::largest({Rank, Count})>(core::tile(x.value(), core::valuesOf(counts)));
 }
-template <class T, int Rank, IndexLike... N> auto tile(const Array<T, Rank> &x, const N &...counts) {
+template <class T, int Rank, ScalarLike... N> auto tile(const Array<T, Rank> &x, const N &...counts) {
   return tile<T, Rank, sizeof...(N)>(x, {counts...});
 }
 
@@ -145,7 +124,7 @@ struct PadWidths {
     Pair(IndexArgument before, IndexArgument after) : values{before.value, after.value} {}
     Value values[2];
   };
-  template <IndexLike X> PadWidths(const X &width) : values(2, indexOf(width)) {} // NOLINT
+  template <ScalarLike X> PadWidths(const X &width) : values(2, indexOf(width)) {} // NOLINT
   PadWidths(IndexArgument before, IndexArgument after) : values{before.value, after.value} {}
   PadWidths(std::initializer_list<Pair> pairs) {
     for (const Pair &pair : pairs)

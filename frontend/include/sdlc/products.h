@@ -10,14 +10,19 @@ template <class T, int M, class U, int N> auto matmul(const Array<T, M> &a, cons
   return Array<core::Promoted<T, U>, rank>(core::matmul(a.value(), b.value()));
 }
 
-/// For equal ranks, `sum(a * b)` over all axes, which conjugates nothing. For an array and a vector, `matmul`.
+/// `matmul`, as in NumPy. But two scalars, or two arrays of one rank above 2, give `sum(a * b)` as vectors do.
 template <class T, int M, class U, int N> auto dot(const Array<T, M> &a, const Array<U, N> &b) {
-  static_assert(M == N || M == 1 || N == 1, "sdlc: rank mismatch: dot takes arrays of one rank, or an array and a "
-                                            "vector; use matmul, tensordot or einsum");
-  if constexpr (M == N)
+  static_assert(M == N || (M > 0 && N > 0 && (M == 1 || N <= 2)),
+                "sdlc: rank mismatch: dot does not take these ranks; use *, matmul, tensordot or einsum");
+  if constexpr (M == N && M != 2)
     return Scalar<core::Promoted<T, U>>(core::inner(a.value(), b.value()));
   else
     return matmul(a, b);
+}
+
+/// `sum(conj(a) * b)` over all axes.
+template <class T, class U, int Rank> auto vdot(const core::Yielding<T, Rank> &a, const core::Yielding<U, Rank> &b) {
+  return Scalar<core::Promoted<T, U>>(core::inner(core::conj(a.array().value()), b.array().value()));
 }
 
 /// `sum(conj(a) * b, axis)`.
@@ -41,7 +46,20 @@ template <int Count = 2, class T, int M, class U, int N> auto tensordot(const Ar
       core::tensordot(a.value(), b.value(), axesOfA, core::allAxes(Count)));
 }
 
+template <class T, int M, class U, int N> auto tensordot(const Array<T, M> &, const Array<U, N> &, int) {
+  static_assert(core::kNever<T>, "sdlc: a rank must be known while compiling, so write tensordot<1>(a, b)");
+}
+
 template <class T, class U> auto outer(const Vector<T> &a, const Vector<U> &b) { return tensordot<0>(a, b); }
+
+template <class T, class U, int Rank> auto kron(const core::Yielding<T, Rank> &a, const core::Yielding<U, Rank> &b) {
+  return Array<core::Promoted<T, U>, Rank>(core::kron(a.array().value(), b.array().value()));
+}
+
+template <class T, class U>
+auto convolve(const core::Yielding<T, 1> &a, const core::Yielding<U, 1> &b, const std::string &mode = "full") {
+  return Vector<core::Promoted<T, U>>(core::convolve(a.array().value(), b.array().value(), mode));
+}
 
 /// Along the last two axes.
 template <class T, int Rank> auto trace(const Array<T, Rank> &x, core::IndexArgument offset = 0) {
@@ -84,8 +102,13 @@ template <size_t N> struct EinsumSubscripts {
   char text[N] = {};
 };
 
-/// `einsum` for a result whose rank has been read off the length of the subscripts.
-Value explicitEinsum(const std::string &subscripts, const Values &operands);
+/// Whether the length of these subscripts gives the rank of the result.
+constexpr bool isPlainEinsum(const char *subscripts) {
+  bool hasArrow = false;
+  for (; *subscripts != 0 && *subscripts != ' ' && *subscripts != '.'; ++subscripts)
+    hasArrow |= *subscripts == '>';
+  return hasArrow && *subscripts == 0;
+}
 
 } // namespace core
 
@@ -95,12 +118,24 @@ template <core::EinsumSubscripts subscripts, ArrayLike... X> auto einsum(const X
       core::einsum(subscripts.text, {operands.value()...}));
 }
 
-/// `einsum("ij,jk->ik", A, B)` needs an arrow and no spaces or dots, because the length gives the result's rank.
-template <size_t N, ArrayLike... X> auto einsum(const char (&subscripts)[N], const X &...operands) {
+#define SDLC_EINSUM_FORM                                                                                               \
+  "einsum(\"...\", a, b) needs an arrow and no spaces or dots, so that its rank is known while compiling; for other "  \
+  "forms, write einsum<\"...\">(a, b)"
+
+template <size_t N, ArrayLike... X>
+auto einsum(const char (&subscripts)[N], const X &...operands)
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wgcc-compat"
+    __attribute__((diagnose_if(!core::isPlainEinsum(subscripts), "sdlc: " SDLC_EINSUM_FORM, "error")))
+#pragma clang diagnostic pop
+#endif
+{
+  if (!core::isPlainEinsum(subscripts))
+    core::fail(SDLC_EINSUM_FORM);
   constexpr int rank = static_cast<int>(N) - 2 - ((rank_of<X> + 1) + ...);
-  static_assert(rank >= 0, "sdlc: rank mismatch: einsum needs a letter for each axis, and \"->\" with the output; for "
-                           "other forms, write einsum<\"...\">(a, b)");
-  return Array<result_type<X...>, core::largest({rank})>(core::explicitEinsum(subscripts, {operands.value()...}));
+  return Array<result_type<X...>, core::largest({rank})>(core::einsum(subscripts, {operands.value()...}));
 }
+#undef SDLC_EINSUM_FORM
 
 } // namespace sdlc

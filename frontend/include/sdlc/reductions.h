@@ -78,9 +78,12 @@ SDLC_REDUCTION(stddev, core::RealOf<core::FloatingOf<T>>)
 #define SDLC_REFUSE_PAIR(name, instead)                                                                                \
   template <class A, class B>                                                                                          \
     requires TracedOperands<A, B> && (!std::integral<B>)                                                               \
-  array_of<A, B> name(const A &, const B &) {                                                                          \
-    static_assert(core::kNever<A>,                                                                                     \
-                  "sdlc: " #name "(x, axis) is a reduction; to compare two values, write " #instead "(a, b)");         \
+  auto name(const A &, const B &) {                                                                                    \
+    static_assert(                                                                                                     \
+        core::kNever<A>,                                                                                               \
+        "sdlc: " #name                                                                                                 \
+        "(x, axis) is a reduction, whose axis is a plain C++ integer; to compare two values, write " #instead          \
+        "(a, b)");                                                                                                     \
   }
 SDLC_REFUSE_PAIR(max, maximum)
 SDLC_REFUSE_PAIR(min, minimum)
@@ -91,22 +94,25 @@ template <class T, int Rank> auto diff(const Array<T, Rank> &x, int order = 1, i
   return Array<T, Rank>(core::diff(x.value(), order, axis));
 }
 
-template <class T, int Rank, class... Axis> auto softmax(const Array<T, Rank> &x, Axis... axis) {
-  auto weights = exp(x - max(x, axis..., keepdims));
-  return decltype(weights)(weights / sum(weights, axis..., keepdims));
-}
-
 template <class A, class B>
   requires TracedOperands<A, B>
-auto isclose(const A &a, const B &b, double rtol = 1e-5, double atol = 1e-8) {
+auto isclose(const A &a, const B &b, core::RealArgument rtol = 1e-5, core::RealArgument atol = 1e-8) {
   auto reference = astype<core::FloatingOf<result_type<A, B>>>(b);
-  return logical_or(a == b, isfinite(reference) && abs(a - reference) <= atol + rtol * abs(reference));
+  using Tolerance = Scalar<core::RealOf<result_type<decltype(reference)>>>;
+  auto allowed = Tolerance(atol.value) + Tolerance(rtol.value) * abs(reference);
+  return logical_or(a == b, isfinite(reference) && abs(a - reference) <= allowed);
 }
 
 template <class A, class B>
   requires TracedOperands<A, B>
-auto allclose(const A &a, const B &b, double rtol = 1e-5, double atol = 1e-8) {
+auto allclose(const A &a, const B &b, core::RealArgument rtol = 1e-5, core::RealArgument atol = 1e-8) {
   return all(isclose(a, b, rtol, atol));
+}
+
+/// False if the shapes differ.
+template <class T, class U, int Rank>
+Scalar<bool> array_equal(const core::Yielding<T, Rank> &a, const core::Yielding<U, Rank> &b) {
+  return Scalar<bool>(core::arrayEqual(a.array().value(), b.array().value()));
 }
 
 } // namespace sdlc

@@ -13,3 +13,5 @@
 #include "sdlc/sorting.h"
 #include "sdlc/sparse.h"
 #include "sdlc/sparse_matrix.h"
+#include "sdlc/stacking.h"
+#include "sdlc/statistics.h"

@@ -22,6 +22,7 @@ private:
 SparseValue emptySparse(DType type);
 /// The row (axis 0) or column (axis 1) of each entry, in row-major order.
 Value entryCoordinates(const SparseValue &A, int axis);
+SparseValue submatrix(SparseValue A, const Subscript &rows, const Subscript &columns);
 
 } // namespace core
 
@@ -38,11 +39,25 @@ public:
       : variable({A.rows, A.columns, A.offsets, A.indices, core::cast(A.entries, dtype), A.transposed}) {}
 
   Index shape(int axis) const { return Index(value().extent(axis)); }
+  std::array<Index, 2> shape() const { return {shape(0), shape(1)}; }
   Index nnz() const { return Index(value().entries.extent(0)); }
   // One element per entry, in row-major order.
   Vector<T> data() const { return Vector<T>(core::rowMajor(value()).entries); }
   Vector<int64_t> row() const { return Vector<int64_t>(core::entryCoordinates(value(), 0)); }
   Vector<int64_t> col() const { return Vector<int64_t>(core::entryCoordinates(value(), 1)); }
+
+  /// Picks rows and columns by slices, index vectors or masks. The result is `const`, as assigning to it would change
+  /// nothing.
+  template <class Rows, class Columns = slice>
+  const Sparse operator()(const Rows &rows, const Columns &columns = {}) const {
+    constexpr core::RankEffect kRows = core::rankEffect<Rows>(), kColumns = core::rankEffect<Columns>();
+    static_assert(kRows.valid && kColumns.valid && kRows.consumed == 1 && kColumns.consumed == 1 &&
+                      kRows.added + kRows.gathered == 1 && kColumns.added + kColumns.gathered == 1 &&
+                      kRows.added + kColumns.added > 0,
+                  "sdlc: a sparse matrix takes slices, and at most one index vector or mask; write A(slice(i, i + 1)) "
+                  "for one row, A(I)(slice(), J) for a submatrix, or filter(A, mask) for some entries");
+    return Sparse(core::submatrix(value(), core::subscriptOf(rows), core::subscriptOf(columns)));
+  }
 
   /// The current value, for the core.
   core::SparseValue value() const { return variable.get(); }

@@ -1,13 +1,18 @@
 #pragma once
 
 #include "sdlc/core/indexing.h"
-#include "sdlc/traits.h"
+#include "sdlc/mismatch.h"
 
 namespace sdlc {
 
-/// A slice bound that is left out: `slice(2, end)` is `2:`, and `slice(end, end, -1)` is `::-1`.
-inline constexpr struct End {
-} end;
+namespace core {
+struct OpenBound {};
+} // namespace core
+
+/// A slice bound that is left out: `slice(2, end)` is `2:`, and `slice(end, end, -1)` is `::-1`. It is a function so
+/// that it overloads `std::end`, where a constant would clash with it.
+inline void end(core::OpenBound) {}
+
 inline constexpr struct NewAxis {
 } newaxis;
 inline constexpr struct Ellipsis {
@@ -17,8 +22,14 @@ inline constexpr struct Ellipsis {
 class slice {
 public:
   struct Bound {
-    Bound(End) {}                                                                                         // NOLINT
-    template <IndexLike X> Bound(const X &x) : value(core::cast(core::valueOf(x), core::DType::Int64)) {} // NOLINT
+    Bound(void (&)(core::OpenBound)) {}
+    template <Operand X> Bound(const X &x) : value(core::indexOf(x)) {}
+    template <class Function>
+      requires std::is_function_v<std::remove_pointer_t<Function>> && std::is_pointer_v<Function>
+    Bound(const Function &) {
+      static_assert(core::kNever<Function>, "sdlc: end is not a number; to count from the end, write a negative "
+                                            "bound, as in slice(0, -1)");
+    }
     core::Value value;
   };
 
@@ -61,9 +72,10 @@ template <class X> constexpr RankEffect rankEffect() {
 }
 
 template <int Rank, class... X> constexpr int selectedRank() {
-  static_assert((rankEffect<X>().valid && ...),
-                "sdlc: a subscript is an integer, a slice, an integer array or a bool array; '/' gives a "
-                "floating-point number, so write floor_divide(a, b) or astype<int64_t>(x)");
+  static_assert(
+      (rankEffect<X>().valid && ...),
+      "sdlc: type mismatch: a subscript is an integer, a slice, or an array of integers or bools; '/' gives a "
+      "floating-point number, so write floor_divide(a, b) or astype<int64_t>(x)");
   constexpr int consumed = (rankEffect<X>().consumed + ... + 0);
   static_assert(consumed <= Rank, "sdlc: rank mismatch: more subscripts than the array has axes; remove some");
   return largest({Rank - consumed}) + (rankEffect<X>().added + ... + 0) + largest({rankEffect<X>().gathered...});

@@ -53,8 +53,37 @@ template <Operand... X> using result_type = core::TypeOf<(core::typeOf<X> | ...)
 /// The array type that holds an element-wise combination of these operands.
 template <Operand... X> using array_of = Array<result_type<X...>, core::largest({rank_of<X>...})>;
 
+/// A scalar known while tracing or only at run time.
+template <class X>
+concept ScalarLike = Operand<X> && rank_of<X> == 0;
+
 /// An integer known while tracing or only at run time.
 template <class X>
-concept IndexLike = Operand<X> && rank_of<X> == 0 && core::kindOf(core::typeOf<X>.dtype) == core::Kind::Integer;
+concept IndexLike = ScalarLike<X> && core::kindOf(core::typeOf<X>.dtype) == core::Kind::Integer;
+
+/// Whether every value of element type `From` counts as one of `To`.
+template <core::Number From, core::Number To> constexpr bool can_cast = std::is_same_v<core::Promoted<From, To>, To>;
+
+namespace core {
+
+template <Operand X> Value indexOf(const X &x) {
+  static_assert(IndexLike<X>, "sdlc: type mismatch: an extent, a count or a bound is an integer scalar; '/' gives a "
+                              "floating-point number, so write floor_divide(a, b) or astype<int64_t>(x)");
+  return cast(valueOf(x), DType::Int64);
+}
+
+/// A parameter that takes any integer scalar.
+struct IndexArgument {
+  template <ScalarLike X> IndexArgument(const X &x) : value(indexOf(x)) {}
+  Value value;
+};
+
+/// A parameter that takes any real scalar.
+struct RealArgument {
+  template <ScalarLike X> RealArgument(const X &x) : value(cast(valueOf(x), DType::Float64)) {}
+  Value value;
+};
+
+} // namespace core
 
 } // namespace sdlc

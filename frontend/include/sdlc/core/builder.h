@@ -66,7 +66,7 @@ NamedExtent axisOf(Value x, int axis, const std::string &owner);
 NamedExtent axisOf(const SparseValue &A, int axis, const std::string &owner);
 
 /// `sdl.same`: the common value of two extents that `operation` needs equal.
-Value same(const char *operation, const NamedExtent &a, const NamedExtent &b);
+Value same(const char *operation, const NamedExtent &a, const NamedExtent &b, const char *hint = "");
 /// The common shape under broadcasting, checked.
 Values broadcastShapes(const char *operation, const std::vector<Values> &shapes);
 /// The indices into an array of this shape for a point of the shape that it is broadcast to.
@@ -78,8 +78,20 @@ void require(Value ok, const std::string &message, const Values &values = {});
 void requireDeferrable(Value ok, const std::string &message, const Values &values = {});
 /// A message that shows `text` as it is.
 std::string escapeBraces(const std::string &text);
-/// `sdl.print`. Values without a `{}` follow the text, after spaces.
-void print(const std::string &format, const Values &values);
+
+/// `sdl.print`. The first text is a format; whatever its `{}` do not take follows it, after spaces.
+class PrintedLine {
+public:
+  void addText(const std::string &text);
+  void addValue(Value value);
+  void emit() const;
+
+private:
+  void append(const std::string &piece);
+
+  std::optional<std::string> format;
+  Values values;
+};
 
 /// An int64 scalar, checked not to be negative.
 Value checkedExtent(Value extent);

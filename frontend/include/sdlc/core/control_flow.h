@@ -9,7 +9,8 @@ class Loop;
 /// Drives the passes over the body of a compiled loop, as the iterator of a range-based for.
 class LoopPasses {
 public:
-  explicit LoopPasses(Value count);
+  /// The stack frames that last as long as the loop lie above `frame`.
+  LoopPasses(Value count, const void *frame);
   LoopPasses(const LoopPasses &) = delete;
   ~LoopPasses();
 

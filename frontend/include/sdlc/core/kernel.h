@@ -22,6 +22,8 @@ public:
 
   Value denseInput(const Parameter &parameter);
   SparseValue sparseInput(const Parameter &parameter);
+  /// Puts the inputs in this order, whichever order they were declared in.
+  void orderInputs(const std::vector<std::string> &names);
   void addOutput(Value value);
   void addOutput(const SparseValue &A);
 
@@ -33,11 +35,19 @@ public:
   Traced finish(const std::vector<std::string> &outputNames);
 
 private:
+  struct Input {
+    Parameter parameter;
+    Values arguments; ///< Those of the `func.func` that hold it.
+  };
+
+  // Each adds to the last input.
   Value argument(DType type, int rank);
+  Value denseArgument(DType type, int rank);
 
   std::string name;
-  std::vector<Parameter> inputs, outputs;
-  Values arguments, results;
+  std::vector<Input> inputs;
+  std::vector<Parameter> outputs;
+  Values results;
 };
 
 /// The kernels that SDLC_EXPORT has registered, each as a function that traces it.

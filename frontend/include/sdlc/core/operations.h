@@ -47,14 +47,19 @@ Value reshape(Value x, Values shape);
 Value flatten(Value x);
 Value expandDims(Value x, int axis);
 Value broadcastTo(Value x, const Values &shape);
-Value concat(const Values &arrays, int axis);
+Value concat(const Values &arrays, int axis = 0);
 Value take(Value x, Value indices, int axis);
 Value takeAlongAxis(Value x, Value indices, int axis);
 Value eye(DType type, Value rows, Value columns, Value diagonal);
 Value tril(Value x, Value diagonal);
 Value triu(Value x, Value diagonal);
 
-Value stack(const Values &arrays, int axis);
+Value stack(const Values &arrays, int axis = 0);
+Value hstack(const Values &arrays);
+Value vstack(const Values &arrays);
+Value columnStack(const Values &arrays);
+/// The axes are those of the result.
+Value expandDims(Value x, const Axes &axes);
 Value squeeze(Value x, const Axes &axes);
 Value flip(Value x, const Axes &axes);
 Value roll(Value x, const Values &shifts, const Axes &axes);
@@ -71,6 +76,17 @@ Value diagonalMatrix(Value x, Value offset);
 Value arange(DType type, Value start, Value stop, Value step);
 Value linspace(DType type, Value start, Value stop, Value count, bool endpoint);
 Values meshgrid(const Values &vectors, const std::string &indexing);
+
+/// Whether two arrays of one rank have the same shape and elements.
+Value arrayEqual(Value a, Value b);
+/// Of an array that is sorted along `axis`.
+Value quantile(Value sorted, Value q, int axis);
+/// NumPy's `interp`, given for each element of `x` the position of the first larger one of `xp`.
+Value interpolate(Value x, Value following, Value xp, Value fp);
+/// Of two vectors. The mode is "full", "same" or "valid".
+Value convolve(Value a, Value b, const std::string &mode);
+/// Of two arrays of one rank.
+Value kron(Value a, Value b);
 
 /// The ascending int64 positions of the true elements of a bool vector.
 Value flatNonzero(Value mask);
