@@ -23,6 +23,9 @@ template <class T> struct Matrix {
   const T *values;
 };
 
+/// Beyond this many entries, a product waits for memory.
+constexpr int64_t kStreamedEntries = int64_t{1} << 21;
+
 /// A matrix together with its arrays, where they are not the caller's.
 template <class T> struct HeldMatrix {
   Matrix<T> matrix;

@@ -9,37 +9,75 @@ namespace {
 /// The products that repay packing, and renumbering as well.
 constexpr int64_t kProductsToPack = 8;
 constexpr int64_t kProductsToReorder = 24;
-/// This many elements of x stay in a core's own cache, wherever they are read.
-constexpr int64_t kCachedColumns = int64_t{1} << 16;
-/// Beyond this many entries, a product waits for memory.
-constexpr int64_t kStreamedEntries = int64_t{1} << 20;
+/// Entries this close to the diagonal find x in a core's own cache.
+constexpr int64_t kCachedReach = int64_t{1} << 15;
+/// Below this many rows, no order is much better than another.
+constexpr int64_t kRowsToReorder = 4096;
+/// Cycles for each entry that blocks must beat: those of slices in the cache, and of a triangle beyond it.
+constexpr double kSliceCost = 0.65, kTriangleCost = 1.2;
+
+/// Stores half of a matrix that looks symmetric, where that gains.
+template <class T> class HalfPacker {
+public:
+  HalfPacker(const Matrix<T> &matrix, Team &team)
+      : mostReach(matrix.rows / (4 * int64_t{team.size()})), matrix(matrix), team(team) {
+    if (!looksSymmetric(matrix))
+      return;
+    isStreamed = matrix.entries() >= kStreamedEntries;
+    const double rival = isStreamed ? kTriangleCost : kSliceCost;
+    if (const BlockGuess guess = guessBlocks(matrix); guess.cost < rival)
+      blocks = {guess.width, rival};
+  }
+
+  bool gains() const { return isStreamed || blocks.width > 0; }
+
+  std::unique_ptr<Layout> pack(const Ordering *ordering, int64_t reach) const {
+    if (reach > mostReach)
+      return nullptr;
+    auto layout = blocks.width > 0 ? packBlocks(matrix, ordering, reach, blocks, team) : nullptr;
+    return layout || !isStreamed ? std::move(layout) : packTriangle(matrix, ordering, reach, team);
+  }
+
+  /// Each thread repeats the work of a bandwidth of rows.
+  const int64_t mostReach;
+  bool isStreamed = false;
+
+private:
+  const Matrix<T> &matrix;
+  Team &team;
+  BlockGuess blocks;
+};
+
+/// Null unless the rows are in a poor order, and a better one is found.
+template <class T>
+std::unique_ptr<Layout> packReordered(const Matrix<T> &matrix, const HalfPacker<T> &half, Team &team) {
+  const int64_t usefulReach = matrix.rows / 8;
+  const bool isScattered =
+      matrix.rows >= kRowsToReorder && shareBeyond(matrix, std::min(usefulReach, kCachedReach)) > 0.25;
+  if (!isScattered && !half.isStreamed)
+    return nullptr;
+  std::optional<Ordering> ordering = orderByLevels(matrix, isScattered ? usefulReach : half.mostReach, team);
+  std::unique_ptr<Layout> layout = ordering ? half.pack(&*ordering, ordering->reach) : nullptr;
+  if (ordering && !layout && isScattered)
+    layout = packSlices(matrix, &*ordering, team);
+  if (layout) {
+    layout->orderMemory = std::move(ordering->order);
+    layout->order = layout->orderMemory.data<int32_t>();
+  }
+  return layout;
+}
 
 template <class T> std::unique_ptr<Layout> pack(const Matrix<T> &matrix, const InspectionRequest &request, Team &team) {
   if (auto layout = packDiagonals(matrix, team))
     return layout;
-
-  // Each thread of a triangle's product repeats the work of a bandwidth of rows.
-  const int64_t triangleReach = matrix.rows / (4 * team.size());
-  const bool wantsTriangle = matrix.entries() >= kStreamedEntries && looksSymmetric(matrix);
-  const bool isScattered = matrix.rows > kCachedColumns && shareBeyond(matrix, kCachedColumns / 2) > 0.25;
-  if (wantsTriangle && shareBeyond(matrix, triangleReach) == 0)
-    if (const int64_t reach = bandwidth(matrix, team); reach <= triangleReach)
-      if (auto layout = packTriangle(matrix, nullptr, reach, team))
-        return layout;
-
-  std::optional<Ordering> ordering;
-  if (request.mayReorder && request.products >= kProductsToReorder && (isScattered || wantsTriangle))
-    ordering = orderByLevels(matrix, isScattered ? matrix.rows / 8 : triangleReach, team);
-  std::unique_ptr<Layout> layout;
-  if (ordering && wantsTriangle && ordering->reach <= triangleReach)
-    layout = packTriangle(matrix, &*ordering, ordering->reach, team);
-  if (ordering && !layout && isScattered)
-    layout = packSlices(matrix, &*ordering, team);
-  if (!layout)
-    return packSlices(matrix, nullptr, team);
-  layout->orderMemory = std::move(ordering->order);
-  layout->order = layout->orderMemory.data<int32_t>();
-  return layout;
+  const HalfPacker<T> half(matrix, team);
+  if (half.gains() && shareBeyond(matrix, half.mostReach) == 0)
+    if (auto layout = half.pack(nullptr, bandwidth(matrix, team)))
+      return layout;
+  if (request.mayReorder && request.products >= kProductsToReorder)
+    if (auto layout = packReordered(matrix, half, team))
+      return layout;
+  return packSlices(matrix, nullptr, team);
 }
 
 template <class T> std::unique_ptr<Layout> choose(const Csr &csr, const InspectionRequest &request, Team &team) {
@@ -47,9 +85,11 @@ template <class T> std::unique_ptr<Layout> choose(const Csr &csr, const Inspecti
   if (request.transposed)
     held = transpose(held.matrix, team);
   const Matrix<T> matrix = held.matrix;
-  if (request.products >= kProductsToPack && matrix.entries() > 0 && matrix.entries() / matrix.rows < kLongRow)
+  const bool repeats = request.products >= kProductsToPack;
+  if (repeats && matrix.entries() > 0 && matrix.entries() / matrix.rows < kLongRow)
     return pack(matrix, request, team);
-  return keepRows(std::move(held), bandwidth(matrix, team));
+  // Finding the bandwidth costs a third of a product.
+  return keepRows(std::move(held), repeats ? bandwidth(matrix, team) : std::max(matrix.rows, matrix.columns));
 }
 
 } // namespace

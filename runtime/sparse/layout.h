@@ -32,7 +32,8 @@ struct Carry {
   void restart() { row = -1; }
 
   int64_t row = -1;
-  Memory workspace; ///< Kept between products, so that they allocate nothing.
+  bool allFinite = true; ///< Of the x that was read since the last restart.
+  Memory workspace;      ///< Kept between products, so that they allocate nothing.
 };
 
 /// A matrix stored for repeated products with vectors. It may refer to the CSR arrays that it was made from.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -43,6 +44,19 @@ template <class Result> SDLC_INLINE inline Result read(const void *from) {
 }
 
 template <class Value> SDLC_INLINE inline void write(void *to, Value value) { std::memcpy(to, &value, sizeof value); }
+
+/// Reads four indices. Taking them apart in registers leaves the load ports to the operands. It also reads them all
+/// before any store through them: where speculative store bypass is off, as in many virtual machines, a load waits for
+/// the address of every earlier store.
+template <class Index> SDLC_INLINE inline std::array<uint64_t, 4> readIndices(const void *from) {
+  const auto word = read<uint64_t>(from);
+  if constexpr (sizeof(Index) == 2) {
+    return {word & 0xFFFF, static_cast<uint32_t>(word) >> 16, word >> 32 & 0xFFFF, word >> 48};
+  } else {
+    const auto second = read<uint64_t>(static_cast<const char *>(from) + 8);
+    return {word & 0xFFFFFFFF, word >> 32, second & 0xFFFFFFFF, second >> 32};
+  }
+}
 
 /// Loads `Count` elements and widens them to T.
 template <class T, int Count, class Stored> SDLC_INLINE inline Vector<T, Count> load(const Stored *from) {

@@ -15,22 +15,9 @@ struct Costs {
 /// In cache the loads bound a product, and in memory the bytes do.
 constexpr Costs kCacheCosts{{7, 12, 15, 21, 27, 12}};
 constexpr Costs kMemoryCosts{{11, 13, 23, 33, 43, 13}};
-constexpr int64_t kCachedEntries = int64_t{1} << 21;
 
 constexpr int widthOf(SliceKind kind) {
   return kind == SliceKind::Diagonal || kind == SliceKind::Long ? 1 : static_cast<int>(kind);
-}
-
-/// How many runs of `width` adjacent columns cover a row.
-template <class T> int32_t countRuns(const Row<T> &row, int width) {
-  int32_t runs = 0;
-  int64_t covered = 0;
-  for (const int64_t column : std::span(row.columns, row.length)) {
-    const bool starts = column >= covered;
-    runs += starts;
-    covered = starts ? column + width : covered;
-  }
-  return runs;
 }
 
 /// Whether a row's columns are those of another plus one.
@@ -44,7 +31,7 @@ template <class T, class Stored> class SlicePacker {
 public:
   SlicePacker(const Matrix<T> &matrix, const Ordering *ordering, WindowArena arena)
       : matrix(matrix), reader(matrix, ordering), ascending(ordering == nullptr),
-        costs(matrix.entries() <= kCachedEntries ? kCacheCosts : kMemoryCosts), arena(std::move(arena)) {}
+        costs(matrix.entries() < kStreamedEntries ? kCacheCosts : kMemoryCosts), arena(std::move(arena)) {}
 
   void pack(SliceLayout<T, Stored> &layout, int64_t begin, int64_t end) {
     for (first = begin; first < end; first += kSliceWindow) {
@@ -82,7 +69,8 @@ private:
           planLong(number);
           continue;
         }
-        steps[number] = kind == SliceKind::Single ? row.length : countRuns(row, widthOf(kind));
+        steps[number] =
+            kind == SliceKind::Single ? row.length : countRuns(std::span(row.columns, row.length), widthOf(kind));
         others[otherCount++] = static_cast<uint8_t>(number);
       }
     }
@@ -138,7 +126,7 @@ private:
       int64_t entries = 1;
       for (int number = 0; number < rowCount; number += kStride) {
         if (rows[number].length <= kLongRow) {
-          runs += countRuns(rows[number], widthOf(kind)) + 1;
+          runs += countRuns(std::span(rows[number].columns, rows[number].length), widthOf(kind)) + 1;
           entries += rows[number].length + 1;
         }
       }

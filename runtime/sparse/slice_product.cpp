@@ -57,17 +57,8 @@ private:
     values += Count;
   }
 
-  /// Reads the next four indices. Taking them apart in registers leaves the load ports to x and the values.
   template <class Index> SDLC_INLINE std::array<uint64_t, 4> nextIndices() {
-    const char *from = indices;
-    indices += 4 * sizeof(Index);
-    const auto word = read<uint64_t>(from);
-    if constexpr (sizeof(Index) == 2) {
-      return {word & 0xFFFF, static_cast<uint32_t>(word) >> 16, word >> 32 & 0xFFFF, word >> 48};
-    } else {
-      const auto second = read<uint64_t>(from + 8);
-      return {word & 0xFFFFFFFF, word >> 32, second & 0xFFFFFFFF, second >> 32};
-    }
+    return readIndices<Index>(std::exchange(indices, indices + 4 * sizeof(Index)));
   }
 
   SDLC_INLINE void diagonal(const SliceHeader &header, T *results) {

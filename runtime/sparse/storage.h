@@ -4,6 +4,7 @@
 #include "runtime/sparse/simd.h"
 
 #include <bitset>
+#include <limits>
 #include <optional>
 
 namespace sdlc::rt::sparse {
@@ -23,6 +24,8 @@ enum class Storage {
   QuadSlice,
   LongRow,
   Triangle,
+  PairBlocks,
+  TripleBlocks,
   NarrowValues,
   WideIndices,
   Count
@@ -36,10 +39,12 @@ class Layout : public SparseLayout {
 public:
   /// Calls `product.operator()<pass>()`, which returns whether a result may be NaN, for each pass that is needed.
   template <class Product> void runPasses(const Product &product) const {
-    const bool sawNaN = bytes <= kCachedBytes ? runPass<Pass::Cached>(product) : runPass<Pass::Streamed>(product);
+    const bool sawNaN = isStreamed() ? runPass<Pass::Streamed>(product) : runPass<Pass::Cached>(product);
     if (sawNaN)
       runPass<Pass::Careful>(product);
   }
+
+  bool isStreamed() const { return bytes > kCachedBytes; }
 
   StorageSet storage;
   InstructionSet instructions = hostInstructionSet();
@@ -81,5 +86,18 @@ template <class T> std::unique_ptr<Layout> packSlices(const Matrix<T> &matrix, c
 /// Null unless the matrix is symmetric, finite and free of long rows.
 template <class T>
 std::unique_ptr<Layout> packTriangle(const Matrix<T> &matrix, const Ordering *ordering, int64_t reach, Team &team);
+
+struct BlockGuess {
+  int width = 0;                                    ///< Rows and columns in a block: 2 or 3.
+  double cost = std::numeric_limits<double>::max(); ///< Estimated cycles for each entry of the matrix.
+};
+
+/// The width of block that best suits a sample of rows.
+template <class T> BlockGuess guessBlocks(const Matrix<T> &matrix);
+
+/// Like `packTriangle`, but in dense blocks, which need not be finite. Null also if they cost more than `limit` says.
+template <class T>
+std::unique_ptr<Layout> packBlocks(const Matrix<T> &matrix, const Ordering *ordering, int64_t reach, BlockGuess limit,
+                                   Team &team);
 
 } // namespace sdlc::rt::sparse

@@ -3,6 +3,7 @@
 #include "runtime/sparse/csr.h"
 
 #include <cmath>
+#include <span>
 
 namespace sdlc::rt::sparse {
 
@@ -21,6 +22,18 @@ template <class T> int64_t bandwidth(const Matrix<T> &matrix, Team &team) {
   return std::ranges::max(widths);
 }
 
+/// How many runs of `width` adjacent columns cover these ascending ones.
+inline int32_t countRuns(std::span<const int32_t> columns, int width) {
+  int32_t runs = 0;
+  int64_t covered = 0;
+  for (const int64_t column : columns) {
+    const bool starts = column >= covered;
+    runs += starts;
+    covered = starts ? column + width : covered;
+  }
+  return runs;
+}
+
 template <class T> bool fitsFloat(T value) { return static_cast<float>(value) == value; }
 
 /// Whether a double matrix loses nothing when stored as float.
@@ -36,13 +49,18 @@ template <class T> bool canNarrow(const Matrix<T> &matrix, Team &team) {
   return fits;
 }
 
-/// Calls `visit(row, column, value)` for the first entries of `count` rows of a matrix that has some. The rows follow
-/// multiples of the golden ratio, which fall in step with no grid.
+/// These follow multiples of the golden ratio, which fall in step with no grid.
+inline auto samplesBelow(int64_t limit, int count) {
+  return std::views::iota(1, count + 1) | std::views::transform([limit](int sample) {
+           const uint64_t fraction = sample * uint64_t{0x9E3779B97F4A7C15};
+           return static_cast<int64_t>(static_cast<__uint128_t>(fraction) * limit >> 64);
+         });
+}
+
+/// Calls `visit(row, column, value)` for the first entries of `count` rows of a matrix that has some.
 template <class T, class Visit> void sampleRows(const Matrix<T> &matrix, int count, const Visit &visit) {
   constexpr int64_t kEntriesPerRow = 256;
-  for (int sample = 1; sample <= count; ++sample) {
-    const uint64_t fraction = sample * uint64_t{0x9E3779B97F4A7C15};
-    const auto row = static_cast<int64_t>(static_cast<__uint128_t>(fraction) * matrix.rows >> 64);
+  for (const int64_t row : samplesBelow(matrix.rows, count)) {
     const int64_t first = matrix.offsets[row];
     for (int64_t entry = first; entry < first + std::min(matrix.length(row), kEntriesPerRow); ++entry)
       visit(row, int64_t{matrix.indices[entry]}, matrix.values[entry]);

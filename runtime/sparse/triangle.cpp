@@ -1,12 +1,8 @@
-// Each entry a[i][j] with i < j is stored once and used twice: y[i] += a x[j] and y[j] += a x[i]. A thread keeps the
-// pairs (x[j], y[j]) of the rows just ahead of it in a private ring, so one load fetches both. A row is complete once
-// every window up to its own has been applied. Windows are always applied in ascending order, and a thread that starts
-// in the middle first applies those that reach its rows, so no sum depends on how the rows are divided.
+// Half of a symmetric matrix, entry by entry. The ring holds the pairs (x[j], y[j]), so one load fetches both.
 
+#include "runtime/sparse/rings.h"
 #include "runtime/sparse/survey.h"
-#include "runtime/sparse/windows.h"
 
-#include <bit>
 #include <numeric>
 
 namespace sdlc::rt::sparse {
@@ -25,10 +21,9 @@ struct SliceHeader {
 };
 
 /// A window's values start with its part of the main diagonal.
-template <class T, class Stored, class Slot> class TriangleLayout final : public WindowedLayout {
+template <class T, class Stored, class Slot> class TriangleLayout final : public RingLayout<kWindow> {
 public:
-  /// `span` is the bandwidth, rounded up to whole windows.
-  TriangleLayout(int64_t rows, int64_t span) : WindowedLayout(rows, kWindow), span(span), slots(span + kWindow) {}
+  using RingLayout::RingLayout;
 
   void multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &carry) const override {
     if (begin < end)
@@ -36,44 +31,34 @@ public:
             [&]() SDLC_INLINE { run(static_cast<const T *>(x), static_cast<T *>(y), begin, end, carry); });
   }
 
-  const int64_t span;
-  const int64_t slots; ///< Row i lives in slot i % slots.
+  const int64_t slots = span + kWindow; ///< Row i lives in slot i % slots.
 
 private:
   using Pair = Vector<T, 2>;
 
   SDLC_INLINE void run(const T *x, T *y, int64_t begin, int64_t end, Carry &carry) const {
-    int64_t next = divideUp(begin, kWindow) * kWindow; // The first window not yet applied.
-    if (carry.row != begin) {
-      const auto ringBytes = static_cast<int64_t>((slots + kSinks) * sizeof(Pair));
-      if (carry.workspace.size() < ringBytes)
-        carry.workspace = allocateStreams(ringBytes);
-      std::fill_n(carry.workspace.data<Pair>() + slots, kSinks, Pair{});
-      next = std::max<int64_t>(begin - begin % kWindow - span, 0);
-      for (int64_t first = next; first < next + span; first += kWindow)
-        enter(x, first, carry.workspace.data<Pair>());
-    }
-    Pair *ring = carry.workspace.data<Pair>();
-    for (int64_t row = begin; row < end;) {
-      for (; next <= row; next += kWindow) {
-        enter(x, next + span, ring);
-        apply(windows[next / kWindow], ring + next % slots, ring, x + std::min(next + span + kWindow, rows));
-      }
-      const int64_t count = std::min(next, end) - row;
-      const Stored *diagonal = reinterpret_cast<const Stored *>(windows[row / kWindow].values) + row % kWindow;
-      const T *pairs = reinterpret_cast<const T *>(ring + row % slots);
-      for (int64_t index = 0; index < count; ++index) {
-        const bool present =
-            std::bit_cast<Bits<Stored>>(diagonal[index]) != std::bit_cast<Bits<Stored>>(kPadding<Stored>);
-        const T own = pairs[2 * index];
-        y[row + index] = pairs[2 * index + 1] + diagonal[index] * (present ? own : 0);
-      }
-      row += count;
-    }
-    carry.row = end;
+    Pair *ring = workspaceOf<Pair>(carry, slots + kSinks);
+    std::fill_n(ring + slots, kSinks, Pair{});
+    walk(
+        begin, end, carry, [&](int64_t first) SDLC_INLINE { enter(x, first, ring); },
+        [&](int64_t first) SDLC_INLINE {
+          apply(windows[first / kWindow], ring + first % slots, ring, x + std::min(first + slots, rows));
+        },
+        [&](int64_t first, int64_t last) SDLC_INLINE { leave(ring, first, last - first, y); });
   }
 
-  /// Puts the window of rows from `first` into the ring.
+  /// Adds the main diagonal's terms to complete rows.
+  SDLC_INLINE void leave(const Pair *ring, int64_t first, int64_t count, T *y) const {
+    const Stored *diagonal = reinterpret_cast<const Stored *>(windows[first / kWindow].values) + first % kWindow;
+    const T *pairs = reinterpret_cast<const T *>(ring + first % slots);
+    for (int64_t index = 0; index < count; ++index) {
+      const bool present =
+          std::bit_cast<Bits<Stored>>(diagonal[index]) != std::bit_cast<Bits<Stored>>(kPadding<Stored>);
+      const T own = pairs[2 * index];
+      y[first + index] = pairs[2 * index + 1] + diagonal[index] * (present ? own : 0);
+    }
+  }
+
   SDLC_INLINE void enter(const T *x, int64_t first, Pair *ring) const {
     T *pairs = reinterpret_cast<T *>(ring + first % slots);
     const int64_t count = std::min<int64_t>(kWindow, rows - first);
@@ -101,19 +86,22 @@ private:
 #pragma GCC unroll 4
       for (int lane = 0; lane < kLanes; ++lane)
         sources[lane] = Pair{0, own[header.rows[lane]][0]};
+      auto upcoming = read<std::array<uint64_t, sizeof(Slot) / 2>>(indices);
 #pragma GCC unroll 1
       for (uint32_t step = header.steps; step > 0; --step) {
         prefetch(values);
+        const auto at = readIndices<Slot>(&upcoming);
+        indices += kLanes * sizeof(Slot);
+        upcoming = read<decltype(upcoming)>(indices);
 #pragma GCC unroll 4
         for (int lane = 0; lane < kLanes; ++lane) {
           const T value = values[lane];
-          Pair &slot = ring[read<Slot>(indices + lane * sizeof(Slot))];
+          Pair &slot = ring[at[lane]];
           const Pair pair = slot;
           sums[lane] += value * pair;
           slot = pair + value * sources[lane];
         }
         values += kLanes;
-        indices += kLanes * sizeof(Slot);
       }
 #pragma GCC unroll 4
       for (int lane = 0; lane < kLanes; ++lane)
@@ -122,38 +110,22 @@ private:
   }
 };
 
-uint64_t foldedProduct(uint64_t left, uint64_t right) {
-  const __uint128_t product = static_cast<__uint128_t>(left) * right;
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-}
-
-/// The same for an entry and its mirror image.
-uint64_t fingerprint(uint64_t row, uint64_t column, double value) {
-  constexpr uint64_t kSpread = 0xD1B54A32D192ED03;
-  const uint64_t place = foldedProduct(row ^ kSpread, column ^ kSpread);
-  return foldedProduct(place | 1, std::bit_cast<uint64_t>(value) ^ 0x7FF5C1E3A94D6B27);
-}
-
 template <class T, class Stored, class Slot> class TrianglePacker {
 public:
   using Result = TriangleLayout<T, Stored, Slot>;
 
-  TrianglePacker(const Matrix<T> &matrix, const Ordering *ordering, Result &layout, int part)
-      : reader(matrix, ordering), layout(layout), arena(layout.arenaOf(part)) {}
+  TrianglePacker(const Matrix<T> &matrix, const Ordering *ordering, const Result &layout, int part)
+      : arena(layout.arenaOf(part)), reader(matrix, ordering), layout(layout) {}
 
   /// Returns false if the rows do not suit this layout.
-  bool pack(int64_t begin, int64_t end) {
-    for (int64_t first = begin; first < end; first += kWindow) {
-      if (!keepUpper(first) || !assignSlots(first))
-        return false;
-      layout.windows[first / kWindow] = fill();
-    }
-    layout.adopt(arena, {}, layout.span + kWindow);
+  bool pack(int64_t first, Window &window) {
+    if (!keepUpper(first) || !assignSlots(first))
+      return false;
+    window = fill();
     return true;
   }
 
-  /// The fingerprints of the lower entries minus those of the upper. A symmetric matrix's parts sum to zero, and any
-  /// other's do so with a chance of about 2^-64.
+  WindowArena arena;
   uint64_t imbalance = 0;
 
 private:
@@ -183,15 +155,10 @@ private:
         valuesOut[kept] = static_cast<Stored>(value);
         kept -= static_cast<int32_t>(upper);
         onDiagonal = column == own ? entry : onDiagonal;
-        sum += (fingerprint(own, column, value) ^ upper) - upper;
+        sum += imbalanceOf(own, column, value);
       }
       lengths[number] = kept - starts[number];
-      diagonal[number] = kPadding<Stored>;
-      if (onDiagonal >= 0) {
-        const T value = notPadding(row.values[onDiagonal]);
-        diagonal[number] = static_cast<Stored>(value);
-        sum -= fingerprint(own, own, value);
-      }
+      diagonal[number] = onDiagonal < 0 ? kPadding<Stored> : static_cast<Stored>(notPadding(row.values[onDiagonal]));
     }
     imbalance += sum;
     return true;
@@ -251,8 +218,7 @@ private:
   }
 
   WindowReader<T> reader;
-  Result &layout;
-  WindowArena arena;
+  const Result &layout;
 
   // The current window's entries on and above the diagonal.
   std::array<Stored, kWindow> diagonal;
@@ -265,20 +231,12 @@ private:
 template <class T, class Stored, class Slot>
 std::unique_ptr<Layout> packAs(const Matrix<T> &matrix, const Ordering *ordering, int64_t span, Team &team) {
   auto layout = std::make_unique<TriangleLayout<T, Stored, Slot>>(matrix.rows, span);
-  std::atomic<bool> suits = true;
-  std::atomic<uint64_t> imbalance = 0;
   const Parts parts = windowParts(matrix, ordering, kWindow, team);
   const int64_t places = matrix.entries() * 5 / 8 + matrix.rows;
   layout->reserve(parts.size(), places * sizeof(Stored), places * sizeof(Slot));
-  parts.run([&](int part, int64_t begin, int64_t end) {
-    TrianglePacker<T, Stored, Slot> packer(matrix, ordering, *layout, part);
-    if (!packer.pack(begin, end))
-      suits = false;
-    imbalance += packer.imbalance;
-  });
-  if (!suits || imbalance != 0)
+  if (!packHalf(*layout, parts,
+                [&](int part) { return TrianglePacker<T, Stored, Slot>(matrix, ordering, *layout, part); }))
     return nullptr;
-  layout->accumulateWork();
   insert(layout->storage, Storage::Triangle);
   if (sizeof(Stored) < sizeof(T))
     insert(layout->storage, Storage::NarrowValues);

@@ -1,4 +1,4 @@
-// Slices and triangles are both packed a window of consecutive rows at a time, and sort the rows inside each.
+// Slices, triangles and blocks are all packed a window of consecutive rows at a time.
 
 #pragma once
 
@@ -108,7 +108,7 @@ struct Window {
 /// Hands out room for one thread's windows, so that their values form one stream and their indices another.
 class WindowArena {
 public:
-  /// Bytes that may be read and written beyond a window's values.
+  /// Bytes that may be read and written beyond a window's values, and read beyond its indices.
   static constexpr int64_t kSlack = 64;
 
   /// Starts in borrowed room, and allocates more if that runs out.
@@ -119,7 +119,7 @@ public:
 
   static int64_t wholeLines(int64_t bytes) { return divideUp(bytes, 64) * 64; }
   static int64_t roomFor(int64_t valueBytes, int64_t indexBytes) {
-    return wholeLines(valueBytes) + kSlack + wholeLines(indexBytes);
+    return wholeLines(valueBytes) + kSlack + wholeLines(indexBytes) + kSlack;
   }
 
   Window take(int64_t valueBytes, int64_t indexBytes) {
@@ -157,8 +157,11 @@ public:
       : rows(rows), windowRows(windowRows), windows(divideUp(rows, windowRows) + 1) {}
 
   void split(int parts, int64_t *bounds) const final {
+    // The first part repeats no rows, so it starts with that much credit.
+    const auto workBefore = [&](int64_t row) { return windows[divideUp(row, windowRows)].workBefore; };
+    const int64_t credit = workBefore(rows) / rows * repeatedRows;
     splitRows(rows, windowRows, parts, bounds,
-              [&](int64_t row) { return windows[divideUp(row, windowRows)].workBefore; });
+              [&](int64_t row) { return std::max<int64_t>(workBefore(row) - credit, 0); });
   }
 
   /// Divides an estimate of the room for all windows among the threads. Pages that stay unused cost nothing.
@@ -191,6 +194,7 @@ public:
   const int64_t rows;
   const int64_t windowRows;
   std::vector<Window> windows; ///< With one more at the end.
+  int64_t repeatedRows = 0;    ///< How many rows before its own a thread multiplies as well.
 
 private:
   int64_t valueShare = 0;

@@ -212,8 +212,46 @@ TYPED_TEST(Layouts, TriangleRefusesWhatItCannotHold) {
   }
 }
 
+TYPED_TEST(Layouts, BlocksHoldSymmetricMatrices) {
+  for (int trial = 0; trial < 40; ++trial) {
+    SCOPED_TRACE(trial);
+    const int width = 2 + trial % 2;
+    const Pattern points = mesh(this->random, 1 + below(this->random, 700), 1 + below(this->random, 150), 5);
+    const TestMatrix<TypeParam> matrix(withUnknowns(this->random, points, 1 + trial / 2 % 4, trial % 3 * 5), symmetric);
+    const int64_t reach = bandwidth(matrix.view(), this->team);
+    this->check(matrix, packBlocks(matrix.view(), nullptr, reach, {width, 1e6}, this->team),
+                {width == 2 ? PairBlocks : TripleBlocks});
+  }
+}
+
+TYPED_TEST(Layouts, BlocksRefuseWhatTheyCannotHold) {
+  const TestMatrix<TypeParam> intact(withUnknowns(this->random, mesh(this->random, 700, 200, 6), 3, 0), symmetric);
+  const auto refused = [&](const TestMatrix<TypeParam> &matrix, int64_t reach = 603, double cost = 1) {
+    return packBlocks(matrix.view(), nullptr, reach, {3, cost}, this->team) == nullptr;
+  };
+  EXPECT_FALSE(refused(intact));
+  EXPECT_TRUE(refused(intact, 100));
+  EXPECT_TRUE(refused(intact, 603, 0.1));
+  for (int64_t entry = intact.offsets[999]; entry < intact.offsets[1002]; ++entry) {
+    TestMatrix<TypeParam> matrix = intact;
+    matrix.values[entry] += 1;
+    const int64_t row = std::ranges::upper_bound(matrix.offsets, entry) - matrix.offsets.begin() - 1;
+    EXPECT_EQ(refused(matrix), matrix.indices[entry] != row) << "entry " << entry;
+  }
+}
+
+TYPED_TEST(Layouts, BlocksRealignAfterPointsWithFewerUnknowns) {
+  const Pattern points = mesh(this->random, 3000, 100, 14);
+  for (const Pattern &pattern : {points, shuffled(this->random, points)}) {
+    const TestMatrix<TypeParam> matrix(withUnknowns(this->random, pattern, 3, 1), symmetric);
+    const auto layout = this->inspected(matrix);
+    this->check(matrix, layout, {TripleBlocks});
+    EXPECT_LT(layout->bytes, 0.8 * matrix.values.size() * sizeof(TypeParam));
+  }
+}
+
 TYPED_TEST(Layouts, ShuffledMeshesAreRenumberedOnlyWhenAllowed) {
-  const Pattern pattern = shuffled(this->random, mesh(this->random, 140000, 300, 8));
+  const Pattern pattern = shuffled(this->random, mesh(this->random, 120000, 300, 18));
   for (const auto &[valueAt, storage] : {std::pair{&symmetric, Triangle}, {&unsymmetric, SingleSlice}}) {
     const TestMatrix<TypeParam> matrix(pattern, valueAt);
     const auto layout = this->inspected(matrix);

@@ -87,6 +87,23 @@ inline Pattern mesh(Random &random, int64_t rows, int64_t reach, int64_t links) 
   return pattern;
 }
 
+/// Gives each point `count` unknowns, each of which is left out with a chance of `percentFixed` in 100.
+inline Pattern withUnknowns(Random &random, const Pattern &points, int64_t count, int64_t percentFixed) {
+  std::vector<int64_t> firsts(points.size() + 1);
+  for (size_t point = 0; point < points.size(); ++point) {
+    firsts[point + 1] = firsts[point];
+    for (int64_t unknown = 0; unknown < count; ++unknown)
+      firsts[point + 1] += below(random, 100) >= percentFixed ? 1 : 0;
+  }
+  Pattern pattern(firsts.back());
+  for (size_t point = 0; point < points.size(); ++point)
+    for (const int64_t neighbour : points[point])
+      for (int64_t row = firsts[point]; row < firsts[point + 1]; ++row)
+        for (int64_t column = firsts[neighbour]; column < firsts[neighbour + 1]; ++column)
+          pattern[row].push_back(column);
+  return pattern;
+}
+
 inline Pattern shuffled(Random &random, const Pattern &pattern) {
   std::vector<int64_t> position(pattern.size());
   std::iota(position.begin(), position.end(), 0);
