@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.sparse
+from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SDLC_BUILD", ROOT / "build"))
@@ -112,6 +113,13 @@ def _input_word(stem, value):
 @pytest.fixture(scope="session", autouse=True)
 def _cache():
     os.environ.setdefault("SDLC_CACHE", str(BUILD / "test-cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread_for_references():
+    """Tests run side by side, and the threads of NumPy and SciPy spin while they wait for a busy core."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(params=["interp", "cpu"])

@@ -1,6 +1,7 @@
 #include "runtime/program/command_line.h"
 
 #include "runtime/core/error.h"
+#include "runtime/program/suggest.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -12,27 +13,6 @@
 #include <cstring>
 
 namespace sdlc::program {
-namespace {
-
-/// The insertions, deletions, replacements and swaps of neighbours that turn `a` into `b`, ignoring case.
-size_t editDistance(const std::string &a, const std::string &b) {
-  const auto same = [&](size_t i, size_t j) {
-    return std::tolower(static_cast<unsigned char>(a[i - 1])) == std::tolower(static_cast<unsigned char>(b[j - 1]));
-  };
-  std::vector<size_t> older(b.size() + 1), old(b.size() + 1), row(b.size() + 1);
-  for (size_t i = 0; i <= a.size(); ++i) {
-    older.swap(old);
-    old.swap(row);
-    for (size_t j = 0; j <= b.size(); ++j) {
-      row[j] = i == 0 || j == 0 ? i + j : std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (same(i, j) ? 0 : 1)});
-      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j))
-        row[j] = std::min(row[j], older[j - 2] + 1);
-    }
-  }
-  return row.back();
-}
-
-} // namespace
 
 int exitStatusOf(const std::string &program, const std::function<void()> &body) {
   const auto report = [&](const char *message, int status) {
@@ -52,21 +32,6 @@ int exitStatusOf(const std::string &program, const std::function<void()> &body) 
   } catch (const std::exception &failure) {
     return report(failure.what(), 1);
   }
-}
-
-std::string suggest(const std::string &word, std::span<const std::string> known, const std::string &kinds) {
-  if (known.empty())
-    return fmt::format("there are no {}", kinds);
-  const size_t letters = word.size() - std::min(word.find_first_not_of('-'), word.size());
-  const size_t tolerance = (letters + 1) / 3;
-  const auto distance = [&](const std::string &name) {
-    const bool abbreviates = std::min(letters, name.size()) >= 3 && (name.starts_with(word) || word.starts_with(name));
-    return std::min(editDistance(word, name), abbreviates ? tolerance : SIZE_MAX);
-  };
-  const std::string &nearest = *std::ranges::min_element(known, {}, distance);
-  if (distance(nearest) <= tolerance)
-    return fmt::format("did you mean {}?", nearest);
-  return fmt::format("the {} are {}", kinds, fmt::join(known, ", "));
 }
 
 CommandLine::CommandLine(std::string command, std::string operands, std::string description)
@@ -133,6 +98,11 @@ void CommandLine::unavailable(const std::string &name, const std::string &featur
   app->add_option(name, check)->expected(0, 1)->take_last()->group("");
 }
 
+void CommandLine::misplaced(const std::string &name, const std::string &advice) {
+  const auto refuse = [this, name, advice](const CLI::results_t &) -> bool { reject(name + ' ' + advice); };
+  app->add_option(name, refuse)->expected(0, 1)->take_last()->group("");
+}
+
 std::vector<std::string> CommandLine::parse(std::span<char *const> words) {
   try {
     app->parse(std::vector<std::string>(words.rbegin(), words.rend()));
@@ -152,6 +122,8 @@ std::vector<std::string> CommandLine::parse(std::span<char *const> words) {
         if (!option->get_group().empty())
           known.push_back(option->get_name());
       const std::string name = word.substr(0, word.find('='));
+      if (takesInputs && name.starts_with("--") && !nearest(name, known))
+        reject(fmt::format("there is no option {}; if it is an input, write {}=VALUE", name, name.substr(2)));
       reject(fmt::format("there is no option {}; {}", name, suggest(name, known, "options")));
     }
   }

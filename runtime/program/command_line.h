@@ -22,9 +22,6 @@ public:
 /// Runs `body`, prints any failure after `program`, and returns the exit status.
 int exitStatusOf(const std::string &program, const std::function<void()> &body);
 
-/// "did you mean x?" if one of `known` is near `word`, and otherwise "the KINDS are x, y".
-std::string suggest(const std::string &word, std::span<const std::string> known, const std::string &kinds);
-
 /// One command's options. It keeps CLI11, which is slow to compile, in one file.
 class CommandLine {
 public:
@@ -39,6 +36,10 @@ public:
   void choice(const std::string &name, std::string &value, std::vector<std::string> choices, const std::string &help);
   /// An option of a feature that this version lacks. It is refused unless its value is one of `harmless`.
   void unavailable(const std::string &name, const std::string &feature, std::vector<std::string> harmless = {});
+  /// An option that the user may well expect here. It is refused, with `advice`.
+  void misplaced(const std::string &name, const std::string &advice);
+  /// Lets the message for an unknown option say how inputs are given.
+  void takeInputs() { takesInputs = true; }
 
   /// Sets the options' values, and returns the other words.
   std::vector<std::string> parse(std::span<char *const> words);
@@ -52,6 +53,7 @@ private:
   std::string description;
   std::unique_ptr<CLI::App> app;
   bool helpWanted = false;
+  bool takesInputs = false;
 };
 
 } // namespace sdlc::program

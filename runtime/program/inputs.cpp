@@ -1,6 +1,7 @@
 #include "runtime/program/inputs.h"
 
 #include "runtime/api/invoke.h"
+#include "runtime/program/suggest.h"
 
 #include <cstdlib>
 
@@ -78,6 +79,11 @@ void Inputs::assign(const Assignment &word, const std::vector<size_t> &positions
   }
   if (formats::namesFile(word.value))
     return files.push_back({word, positions});
+  if (formats::parseScalar(word.value, formats::Dtype::Complex128))
+    rt::fail("{} is a number; name a file that holds a {}", word.value, describe(first));
+  const size_t selection = std::min(word.value.find(':'), word.value.size());
+  if (const std::optional<std::string> meant = nearestFile(word.value.substr(0, selection)))
+    rt::fail("{}: no such file; did you mean {}{}?", word.value, *meant, word.value.substr(selection));
   if (isScalar)
     rt::fail("'{}' is neither a number nor a file; give a {}", word.value, describe(first));
   rt::fail("{}: no such file; name one that holds a {}", word.value, describe(first));

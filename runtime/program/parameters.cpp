@@ -3,6 +3,7 @@
 #include "runtime/api/invoke.h"
 #include "runtime/api/tensor.h"
 #include "runtime/program/command_line.h"
+#include "runtime/program/suggest.h"
 
 namespace sdlc::program {
 

@@ -26,6 +26,8 @@ class Destinations {
 public:
   Destinations(const sdlc_kernel &kernel, const RunOptions &options) : kernel(kernel) {
     for (const std::string &text : options.outputs) {
+      if (text.find('=') == std::string::npos && kernel.output_count > 0)
+        throw UsageError(fmt::format("--out needs the result's name, as in --out {}={}", kernel.outputs[0].name, text));
       const Assignment word(text);
       add(findParameter(kernel, rt::outputsOf(kernel), word.name, "result"), word.value);
     }
@@ -77,6 +79,7 @@ private:
 } // namespace
 
 void RunOptions::declare(CommandLine &line) {
+  line.takeInputs();
   line.texts("--out", "NAME=FILE", outputs, "Save a result, in the format of the file's extension");
   line.text("--out-dir", "FOLDER", outputFolder, "Save every other result there, as NAME.npy or NAME.npz");
   line.count("--threads", threads, sdlc_context::kMaxThreads, "Threads to use (default: OpenMP's)");

@@ -68,6 +68,7 @@ def test_program_explains_itself(cg):
     assert "float64 scalar (default 1e-08)" in execute(cg / "cg", "--help")
     assert "input b (float64 vector) is missing" in execute(cg / "cg", status=1)
     assert "did you mean --threads?" in execute(cg / "cg", "--thread", "2", status=2)
+    assert "give it to `sdlc build`" in execute(cg / "cg", "--check-finite", status=2)
 
 
 def test_no_llvm_library_is_loaded(cg):
@@ -113,6 +114,15 @@ def test_failed_build_keeps_older_files(sdlc, cg):
     broken = sdlc.source_file('auto cg(Vector<double> x) { return y; }\nSDLC_EXPORT(cg, inputs("x"), outputs("y"));')
     assert sdlc.command("build", broken, "-o", cg).returncode == 1
     assert {path: path.read_bytes() for path in cg.rglob("*") if path.is_file()} == before
+
+
+@pytest.mark.parametrize("name", ["cg.h", "cg"])
+def test_build_spares_the_users_own_files(sdlc, name):
+    (sdlc.folder / name).write_text("mine")
+    process = sdlc.command("build", sdlc.root / "examples" / "cg.cpp", "-o", ".")
+    assert process.returncode == 1
+    assert f"{name} exists and was not made by sdlc build" in process.stderr
+    assert [(path.name, path.read_text()) for path in sdlc.folder.iterdir()] == [(name, "mine")]
 
 
 def test_an_older_cpu_refuses_the_program(sdlc):

@@ -50,14 +50,14 @@ def test_options_and_shadowing_headers_count(project):
     folder = project.sdlc.folder / "my #include $dir"
     folder.mkdir()
     project.header.unlink()
-    (folder / "factor.h").write_text("#define FACTOR (10 * K)\n")
-    assert project.run("-I", folder, "-DK=1") == (10, True)
-    assert project.run("-I", folder, "-D", "K=2") == (20, True)
-    assert project.run("-I", folder, "-DK=1") == (10, False)
-    (folder / "factor.h").write_text("#define FACTOR (11 * K)\n")
-    assert project.run("-I", folder, "-DK=1") == (11, True)
+    (folder / "factor.h").write_text("#define FACTOR (10 * SCALE)\n")
+    assert project.run("-I", folder, "-DSCALE=1") == (10, True)
+    assert project.run("-I", folder, "-D", "SCALE=2") == (20, True)
+    assert project.run("-I", folder, "-DSCALE=1") == (10, False)
+    (folder / "factor.h").write_text("#define FACTOR (11 * SCALE)\n")
+    assert project.run("-I", folder, "-DSCALE=1") == (11, True)
     project.header.write_text("#define FACTOR 5\n")
-    assert project.run("-I", folder, "-DK=1") == (5, True)
+    assert project.run("-I", folder, "-DSCALE=1") == (5, True)
 
 
 def test_odd_paths(project):
@@ -117,7 +117,10 @@ def test_old_entries_go_when_the_cache_is_full(project):
     assert (project.cache / "users file").exists()
 
 
-def test_unusable_cache_is_explained(project):
-    process = project.sdlc.command("run", project.source, "x=1", env={"SDLC_CACHE": str(project.header)})
-    assert process.returncode == 1
-    assert "set SDLC_CACHE" in process.stderr
+def test_unusable_cache_only_warns(project):
+    project.cache.mkdir()
+    env = {"SDLC_CACHE": str(project.header), "TMPDIR": str(project.cache)}
+    process = project.sdlc.command("run", project.source, "x=1", env=env)
+    assert (process.returncode, process.stdout) == (0, "y = 2\n")
+    assert process.stderr.count("nothing is cached; set SDLC_CACHE") == 1
+    assert not list(project.cache.iterdir())

@@ -49,11 +49,30 @@ def test_wrong_length(sdlc, cg, target):
     assert "cg.cpp:" in message
 
 
+def test_wrong_length_is_found_before_the_first_iteration(sdlc, cg):
+    assert "b has 5" in sdlc.fail(cg, {"A": A, "b": np.zeros(5)})
+
+
+@pytest.mark.parametrize(
+    ("inputs", "expected"),
+    [
+        ({"A": A, "b": np.array([1, np.nan, 1])}, "the input b holds a NaN or an infinity"),
+        ({"A": A * np.inf, "b": np.ones(3)}, "the input A holds a NaN or an infinity"),
+        ({"A": A * 0, "b": np.ones(3)}, "cg.cpp:13: this line gives a NaN or an infinity"),
+    ],
+)
+def test_check_finite(sdlc, cg, target, inputs, expected):
+    assert expected in sdlc.fail(cg, inputs, options=["--check-finite"])
+
+
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
         ({"b": None}, "input b (float64 vector) is missing; add b=FILE"),
         ({"b": "absent.npy"}, "input b: absent.npy: no such file"),
+        ({"A": "bda.mtx"}, "input A: bda.mtx: no such file; did you mean bad.mtx?"),
+        ({"A": "x.mtx"}, "input A: x.mtx: no such file; name one that holds a sparse float64 matrix"),
+        ({"b": 1}, "input b: 1 is a number; name a file that holds a float64 vector"),
         ({"b": np.ones((3, 3))}, "input b: "),
         ({"A": "bad.mtx"}, "input A: bad.mtx"),
         ({"tol": "small"}, "input tol: 'small' is neither a number nor a file"),

@@ -74,7 +74,8 @@ def test_stats(sdlc, ramp):
         (["--threads"], 2, "--threads"),
         (["--target", "cpuu"], 2, "did you mean cpu?"),
         (["step"], 2, "'step' must have the form NAME=VALUE"),
-        (["--out", "x.npy"], 2, "'x.npy' must have the form"),
+        (["--out", "x.npy"], 2, "--out needs the result's name, as in --out x=x.npy"),
+        (["--step", "2"], 2, "there is no option --step; if it is an input, write step=VALUE"),
         (["--target", "cuda"], 1, "cuda is not available"),
         (["--ranks", "4"], 1, "several ranks is not available"),
         (["--kernel", "rmap"], 1, "did you mean ramp?"),
@@ -83,7 +84,7 @@ def test_stats(sdlc, ramp):
         (["--stats", "absent/stats.json"], 1, "--stats absent/stats.json: cannot write there"),
         (["n=10000000000000"], 1, "input n is given twice"),
         (["step=0"], 1, "kernel.cpp:3: step must not be zero"),
-        (["step=inf", "--check-finite"], 1, "kernel.cpp:4"),
+        (["step=1e308", "--check-finite"], 1, "kernel.cpp:4"),
     ],
 )
 def test_failure_leaves_older_output_intact(sdlc, ramp, words, status, expected):
@@ -103,6 +104,9 @@ def test_failure_leaves_older_output_intact(sdlc, ramp, words, status, expected)
         (["biuld"], 2, "did you mean build?"),
         (["run", "n=3"], 2, "name the kernel's C++ file first"),
         (["run", "absent.cpp"], 1, "cannot read absent.cpp"),
+        (["run", "kernel"], 1, "did you mean kernel.cpp?"),
+        (["kernel.cpp"], 2, "as in `sdlc run kernel.cpp`"),
+        (["explain", "kernel.cpp"], 1, "not available in this version"),
         (["run", "."], 1, "is not a file"),
         (["run", "kernel.cpp"], 1, "several kernels (ramp, score, spin); choose one with --kernel"),
         (["run", "kernel.cpp", "--help"], 0, "sparse float64 matrix"),

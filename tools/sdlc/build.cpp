@@ -13,17 +13,25 @@ constexpr const char *kInterface[] = {"sdlc_context_create",  "sdlc_context_dest
                                       "sdlc_last_statistics", "sdlc_sparse_create",   "sdlc_sparse_destroy",
                                       "sdlc_sparse_view"};
 
+/// A kernel's name is often that of the user's own header or script, which `-o .` must not replace.
+void refuseUsersFiles(const fs::path &folder, const std::string &name) {
+  for (const auto &[file, mark] : {std::pair{name + ".h", kHeaderMark}, {name, "\177ELF"}})
+    if (fs::is_regular_file(folder / file) && !readFile(folder / file).starts_with(mark))
+      rt::fail("{} exists and was not made by sdlc build; move it, or choose another folder with -o",
+               (folder / file).string());
+}
+
 class Builder {
 public:
   Builder(const sdlc_kernel &kernel, const NativeKernel &code, const fs::path &folder, bool verbose)
       : kernel(kernel), name(kernel.name), code(code), folder(folder), work(folder), verbose(verbose) {}
 
-  void makeAll() {
+  void makeAll(const fs::path &object) {
     writeFile(product(name + ".h"), headerSource(kernel));
     fs::copy_file(inSourceTree("runtime/include/sdlc/runtime.h"), product("sdlc/runtime.h"));
     fs::copy_file(configuration::kDlpackHeader, product("sdlc/dlpack/dlpack.h"));
     const Command objects{work / "sdlc_schedule.o", compileC("sdlc_glue", glueSource(kernel))};
-    fs::copy_file(code.object(), objects[0]);
+    fs::copy_file(object, objects[0]);
     makeStaticLibrary(objects);
     makeSharedLibrary(objects);
     if (code.isForeign())
@@ -97,13 +105,16 @@ void build(sdlc_kernel kernel, const NativeKernel &code, const fs::path &folder,
     rt::fail("the kernel's name '{}' cannot name a C function and its files; export a function with another name, of "
              "ASCII letters, digits and underscores",
              kernel.name);
+  refuseUsersFiles(folder, kernel.name);
+  // Whatever is slow or likely to fail comes before the folder is touched.
   code.runtimeLibrary();
+  const fs::path object = code.object();
   kernel.x86_level = code.x86Level();
   std::error_code error;
   if (fs::create_directories(folder, error); error)
     rt::fail("-o {}: {}", folder.string(), error.message());
   Builder builder(kernel, code, folder, verbose);
-  builder.makeAll();
+  builder.makeAll(object);
   builder.publish();
 }
 

@@ -3,7 +3,9 @@
 #include "runtime/core/error.h"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -29,9 +31,12 @@ fs::path defaultFolder() {
     return chosen;
   if (const char *caches = variable("XDG_CACHE_HOME"))
     return fs::path(caches) / "sdlc";
-  if (const char *home = variable("HOME"))
-    return fs::path(home) / ".cache" / "sdlc";
-  rt::fail("there is no folder for the cache, since HOME is not set; set SDLC_CACHE to one");
+  const char *home = variable("HOME");
+  if (home == nullptr) {
+    const passwd *user = getpwuid(getuid());
+    home = user != nullptr ? user->pw_dir : "/nonexistent";
+  }
+  return fs::path(home) / ".cache" / "sdlc";
 }
 
 int64_t limitInBytes() {
@@ -66,8 +71,10 @@ const Scratch &Cache::scratch() {
       fs::create_directories(root);
       work.emplace(root);
     } catch (const std::runtime_error &) {
-      rt::fail("cannot write to the cache in {}; set SDLC_CACHE to a folder that you can write to",
-               root.parent_path().string());
+      fmt::print(stderr, "sdlc: warning: cannot write to {}, so nothing is cached; set SDLC_CACHE to another folder\n",
+                 root.parent_path().string());
+      root = work.emplace(fs::temp_directory_path()).path;
+      return *work;
     }
     evict();
   }

@@ -17,7 +17,7 @@ public:
   /// Moves a file of `scratch()` into the cache, and returns its new place.
   fs::path store(const Digest &key, const fs::path &file);
 
-  /// This run's own folder for work in progress.
+  /// This run's own folder for work in progress. If the cache cannot be written, this folder stands in for it.
   const Scratch &scratch();
 
 private:

@@ -20,6 +20,20 @@ std::vector<std::string> readDependencies(const fs::path &rule) {
   return files;
 }
 
+std::string dependencyRule(const fs::path &target, const std::vector<std::string> &files) {
+  const auto escaped = [](const fs::path &path) {
+    std::string text;
+    for (const char c : fs::absolute(path).string())
+      text.append(c == ' ' || c == '#' ? "\\" : c == '$' ? "$" : "").push_back(c);
+    return text;
+  };
+  std::string rule = escaped(target) + ':';
+  for (const std::string &file : files)
+    if (std::error_code absent; fs::exists(file, absent))
+      rule += " \\\n  " + escaped(file);
+  return rule + '\n';
+}
+
 std::vector<std::string> possibleShadows(const std::vector<std::string> &headers,
                                          const std::vector<std::string> &folders) {
   std::vector<std::string> shadows;

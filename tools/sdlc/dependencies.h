@@ -7,6 +7,9 @@ namespace sdlc::tool {
 /// The files that a compiler read, from the Make rule that its -MD option wrote.
 std::vector<std::string> readDependencies(const fs::path &rule);
 
+/// A Make rule that makes `target` depend on those of `files` that exist.
+std::string dependencyRule(const fs::path &target, const std::vector<std::string> &files);
+
 /// The paths at which a new header would be found in place of one of `headers`, given these search folders.
 std::vector<std::string> possibleShadows(const std::vector<std::string> &headers,
                                          const std::vector<std::string> &folders);

@@ -1,5 +1,6 @@
 #include "tools/sdlc/diagnostics.h"
 
+#include "frontend/remedies.h"
 #include "tools/sdlc/installation.h"
 
 #include <fmt/format.h>
@@ -100,6 +101,8 @@ std::string firstCompileError(const std::string &messages) {
 
   const Diagnostic &place = trail.empty() ? *error : trail.front();
   std::string text = show(place, "error", essence(error->text)) + sourceLine(place);
+  if (const std::string_view remedy = remedyFor(error->text); !remedy.empty())
+    text += fmt::format("  {}\n", remedy);
   for (size_t k = 1; k < std::min(trail.size(), kMaxNotes + 1); ++k) {
     const bool isInstantiation = trail[k].kind.empty() || trail[k].text.starts_with("in instantiation of");
     if (trail[k].line != trail[k - 1].line || trail[k].file != trail[k - 1].file)

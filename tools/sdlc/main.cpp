@@ -1,7 +1,10 @@
 #include "configuration.h"
 #include "runtime/program/parameters.h"
 #include "runtime/program/run.h"
+#include "runtime/program/suggest.h"
 #include "tools/sdlc/build.h"
+#include "tools/sdlc/dependencies.h"
+#include "tools/sdlc/installation.h"
 #include "tools/sdlc/load.h"
 #include "tools/sdlc/signature.h"
 
@@ -98,13 +101,20 @@ bool parseCompilation(CommandLine &line, Words words, CompileOptions &options) {
 
 void buildCommand(Words words) {
   CommandLine line("sdlc build", "FILE.cpp", "Writes NAME.h, libNAME.so, libNAME.a and the program NAME.");
-  std::string folder = "out";
+  std::string folder = "out", depfile;
   CompileOptions options;
   line.text("-o", "FOLDER", folder, "Where to write them (default: out)");
+  line.text("--depfile", "FILE", depfile, "Write a Make rule with the files that NAME.h and the rest depend on");
   if (!parseCompilation(line, words, options))
     return;
   Module module(options);
-  build(module.kernel(), module.native(), folder, options.verbose);
+  const sdlc_kernel kernel = module.kernel();
+  const NativeKernel code = module.native();
+  build(kernel, code, folder, options.verbose);
+  if (!depfile.empty())
+    writeFile(depfile,
+              dependencyRule(fs::path(folder) / fmt::format("{}.h", kernel.name),
+                             module.traced.watched + Command{installed("bin/sdlc-compile"), code.runtimeLibrary()}));
 }
 
 void emitCommand(Words words) {
@@ -133,6 +143,11 @@ void dispatch(Words words) {
     return fmt::print("{}", kOverview);
   if (command == "--version")
     return fmt::print("sdlc {}\n", configuration::kVersion);
+  for (const char *planned : {"list", "explain", "simulate", "tune"})
+    if (command == planned)
+      rt::fail("`sdlc {}` is not available in this version", command);
+  if (fs::is_regular_file(command))
+    throw program::UsageError(fmt::format("name a command first, as in `sdlc run {}`", command));
   const std::vector<std::string> commands{"run", "build", "emit"};
   throw program::UsageError(
       fmt::format("there is no command '{}'; {}", command, program::suggest(command, commands, "commands")));

@@ -2,7 +2,7 @@
 
 #include "runtime/api/tensor.h"
 #include "runtime/core/error.h"
-#include "runtime/program/command_line.h"
+#include "runtime/program/suggest.h"
 
 #include <nlohmann/json.hpp>
 

@@ -2,6 +2,7 @@
 
 #include "configuration.h"
 #include "runtime/core/error.h"
+#include "runtime/program/suggest.h"
 #include "runtime/program/ticker.h"
 #include "tools/sdlc/dependencies.h"
 #include "tools/sdlc/diagnostics.h"
@@ -42,9 +43,10 @@ public:
     const std::optional<fs::path> list = cache.find(key);
     if (!list)
       return std::nullopt;
-    const Digest full = fullKey(split(readFile(*list), '\n'));
+    const std::vector<std::string> watched = split(readFile(*list), '\n');
+    const Digest full = fullKey(watched);
     const auto module = cache.find(Digest(full).text("module")), signatures = cache.find(Digest(full).text("json"));
-    return module && signatures ? std::optional(Trace{*module, *signatures}) : std::nullopt;
+    return module && signatures ? std::optional(Trace{*module, *signatures, watched}) : std::nullopt;
   }
 
   Trace make() {
@@ -61,11 +63,11 @@ public:
     const Digest full = fullKey(watched);
     // If a file changed meanwhile, nobody knows which contents the compiler saw.
     if (changedSince(read, start))
-      return {work / "kernels.mlir", work / "kernels.json"};
+      return {work / "kernels.mlir", work / "kernels.json", watched};
     writeFile(work / "files.txt", fmt::format("{}", fmt::join(watched, "\n")));
     cache.store(key, work / "files.txt");
     return {cache.store(Digest(full).text("module"), work / "kernels.mlir"),
-            cache.store(Digest(full).text("json"), work / "kernels.json")};
+            cache.store(Digest(full).text("json"), work / "kernels.json"), watched};
   }
 
 private:
@@ -153,8 +155,12 @@ private:
 } // namespace
 
 Trace trace(const CompileOptions &options, Cache &cache) {
-  if (access(options.source.c_str(), R_OK) != 0)
-    rt::fail("cannot read {}: {}", options.source, std::strerror(errno));
+  if (access(options.source.c_str(), R_OK) != 0) {
+    const int reason = errno;
+    const auto meant = reason == ENOENT ? program::nearestFile(options.source) : std::nullopt;
+    rt::fail("cannot read {}: {}{}", options.source, std::strerror(reason),
+             meant ? "; did you mean " + *meant + "?" : "");
+  }
   if (!fs::is_regular_file(options.source))
     rt::fail("{} is not a file; name a C++ source file", options.source);
   Tracer tracer(options, cache);

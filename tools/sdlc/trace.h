@@ -9,6 +9,7 @@ namespace sdlc::tool {
 struct Trace {
   fs::path module;
   fs::path signatures;
+  std::vector<std::string> watched; ///< The files that went into it, and absent ones that would if they appeared.
 };
 
 /// Compiles and runs the user's file, unless the cache has the trace of these very contents and options.
