@@ -30,15 +30,21 @@ void refuseMatrices(const char *operation, Value bad, const std::string &problem
   if (failed.rank() == 0)
     return requireDeferrable(!failed, operation + (": the matrix " + problem));
   Value none = failed.size(), flat = flatten(failed);
-  Value first = map({none}, none, [&](const Values &i) { return Store{Combiner::Min, where(flat.at(i), i[0], none), {}}; });
+  Value first =
+      map({none}, none, [&](const Values &i) { return Store{Combiner::Min, where(flat.at(i), i[0], none), {}}; });
   requireDeferrable(first == none, operation + (": matrix {} of the batch " + problem), {first});
 }
 
+/// Has a last axis of 1.
+Value toleranceOf(Value A, DType type, Value rtol) {
+  const double epsilon =
+      isSingle(type) ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+  return expandDims(cast(rtol.isNull() ? maximum(A.extent(-2), A.extent(-1)) * epsilon : rtol, type), -1);
+}
+
 Value cutoffOf(Value A, Value singularValues, Value rtol) {
-  const DType type = singularValues.dtype();
-  const double epsilon = isSingle(type) ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
-  rtol = cast(rtol.isNull() ? maximum(A.extent(-2), A.extent(-1)) * epsilon : rtol, type);
-  return expandDims(rtol, -1) * reduce(Combiner::Max, singularValues, {-1}, true);
+  Value tolerance = toleranceOf(A, singularValues.dtype(), rtol);
+  return tolerance * reduce(Combiner::Max, singularValues, {-1}, true);
 }
 
 /// The reciprocals of the singular values above the cutoff, and zeros for the others.
@@ -71,16 +77,27 @@ struct System {
 enum TriangleFlags { kUpper = 0, kLower = 1, kUnitDiagonal = 2, kTransposed = 4 };
 
 Value substitute(Value T, Value B, int flags) {
+  if (T.rank() == 2 && B.rank() > 2) {
+    // One matrix takes the whole batch as more columns, and is not copied.
+    Value turned = moveAxis(B, -2, 0), columns = cast(1, DType::Int64);
+    for (int axis = 1; axis < B.rank(); ++axis)
+      columns = columns * turned.extent(axis);
+    Value X = substitute(T, reinterpretShape(turned, {turned.extent(0), columns}), flags);
+    return moveAxis(reinterpretShape(X, turned.shape()), 0, -2);
+  }
   return factor("solve_triangular",
-                {broadcastBatch(T, perMatrix(B, {})), B, flag(flags & kLower), flag(flags & kUnitDiagonal), flag(flags & kTransposed)},
+                {broadcastBatch(T, perMatrix(B, {})), B, flag(flags & kLower), flag(flags & kUnitDiagonal),
+                 flag(flags & kTransposed)},
                 {{B.dtype(), B.shape()}})[0];
 }
 
-/// Column j of A is column `places[j]` of L U. A separate call from the solves, so that it can leave a loop without them.
+/// Column j of A is column `places[j]` of L U. A separate call from the solves, so that it can leave a loop without
+/// them.
 struct Lu {
   Lu(const char *operation, Value A) {
     Value n = orderOf(operation, A);
-    Values parts = factor("lu", {A}, {{A.dtype(), A.shape()}, {DType::Int64, perMatrix(A, {n})}, {DType::Int32, perMatrix(A, {n})}});
+    Values parts = factor(
+        "lu", {A}, {{A.dtype(), A.shape()}, {DType::Int64, perMatrix(A, {n})}, {DType::Int32, perMatrix(A, {n})}});
     factors = parts[0];
     places = parts[1];
     signedPivots = mainDiagonal(factors) * cast(parts[2], realOf(A.dtype()));
@@ -103,16 +120,19 @@ Values singularFactors(const char *operation, Value A, bool vectors, bool full) 
   Value m = A.extent(-2), n = A.extent(-1), k = minimum(m, n);
   std::vector<CallResult> results{{realOf(A.dtype()), perMatrix(A, {k})}};
   if (vectors)
-    results.insert(results.end(), {{A.dtype(), perMatrix(A, {m, full ? m : k})}, {A.dtype(), perMatrix(A, {full ? n : k, n})}});
+    results.insert(results.end(),
+                   {{A.dtype(), perMatrix(A, {m, full ? m : k})}, {A.dtype(), perMatrix(A, {full ? n : k, n})}});
   Values parts = factor(vectors ? "svd" : "svdvals", {A}, results);
-  refuseMatrices(operation, isnan(parts[0]), "holds NaN or infinity, or its SVD did not converge; check it with isfinite");
+  refuseMatrices(operation, isnan(parts[0]),
+                 "holds NaN or infinity, or its SVD did not converge; check it with isfinite");
   return parts;
 }
 
 } // namespace
 
 Value orderOf(const char *operation, Value A) {
-  return same(operation, axisOf(A, -2, "the matrix, which must be square,"), axisOf(A, -1, "it"));
+  const std::string purpose = operation + std::string(", which needs a square matrix");
+  return same(purpose.c_str(), axisOf(A, -2, "the matrix"), axisOf(A, -1, "it"));
 }
 
 Value cholesky(Value A, bool upper) {
@@ -128,14 +148,16 @@ Value solveTriangular(Value A, Value b, bool lower, bool unitDiagonal) {
   orderOf("solve_triangular", A);
   const System system("solve_triangular", A, b);
   if (!unitDiagonal)
-    refuseMatrices("solve_triangular", mainDiagonal(A) == 0, "is singular: its diagonal holds a zero; use linalg::lstsq");
+    refuseMatrices("solve_triangular", mainDiagonal(A) == 0,
+                   "is singular: its diagonal holds a zero; use linalg::lstsq");
   return system.restore(substitute(system.A, system.B, (lower ? kLower : kUpper) | (unitDiagonal ? kUnitDiagonal : 0)));
 }
 
 Value choSolve(Value factor, Value b, bool lower) {
   orderOf("cho_solve", factor);
   const System system("cho_solve", factor, b);
-  refuseMatrices("cho_solve", mainDiagonal(factor) == 0, "has a zero on its diagonal; pass the result of linalg::cholesky");
+  refuseMatrices("cho_solve", mainDiagonal(factor) == 0,
+                 "has a zero on its diagonal; pass the result of linalg::cholesky");
   const int triangle = lower ? kLower : kUpper;
   const auto direct = [&](Value B) { return substitute(system.A, B, triangle); };
   const auto byAdjoint = [&](Value B) { return conj(substitute(system.A, conj(B), triangle | kTransposed)); };
@@ -169,7 +191,8 @@ Values eigh(Value A, bool vectors) {
   if (vectors)
     results.push_back({A.dtype(), A.shape()});
   Values parts = factor(name, {A}, results);
-  refuseMatrices(name, isnan(parts[0]), "holds NaN or infinity, or its eigenvalues did not converge; check it with isfinite");
+  refuseMatrices(name, isnan(parts[0]),
+                 "holds NaN or infinity, or its eigenvalues did not converge; check it with isfinite");
   return parts;
 }
 
@@ -189,11 +212,16 @@ Value matrixRank(Value A, Value rtol) {
 
 Values lstsq(Value A, Value b, Value rtol) {
   const System system("lstsq", A, b);
-  Values parts = singularFactors("lstsq", system.A, true, false);
-  Value cutoff = cutoffOf(A, parts[0], rtol);
-  Value X = matmul(adjoint(parts[2]), expandDims(pseudoReciprocals(parts[0], cutoff), -1) * matmul(adjoint(parts[1]), system.B));
-  Value residuals = sum(square(abs(system.B - matmul(system.A, X))), {-2});
-  return {system.restore(X), system.restore(residuals), count_nonzero(parts[0] > cutoff, {-1}), parts[0]};
+  A = broadcastBatch(system.A, perMatrix(system.B, {}));
+  const DType type = realOf(A.dtype());
+  const Values one = perMatrix(A, {cast(1, DType::Int64)});
+  Values parts = factor("lstsq", {A, system.B, broadcastTo(toleranceOf(A, type, rtol), one)},
+                        {{A.dtype(), perMatrix(A, {A.extent(-1), system.B.extent(-1)})},
+                         {type, perMatrix(A, {minimum(A.extent(-2), A.extent(-1))})},
+                         {DType::Int64, one}});
+  refuseMatrices("lstsq", isnan(parts[1]), "or the right-hand side holds NaN or infinity; check them with isfinite");
+  Value misfit = system.B - matmul(A, parts[0]), residuals = sum(real(conj(misfit) * misfit), {-2});
+  return {system.restore(parts[0]), system.restore(residuals), reinterpretShape(parts[2], perMatrix(A, {})), parts[1]};
 }
 
 } // namespace sdlc::core

@@ -91,4 +91,9 @@ Value operatorNorm(Value A, double order) {
   return extremeOf(size == 2 ? svdvals(A) : vectorNorm(A, {size == 1 ? -2 : -1}, false, 1), {-1}, false, order > 0);
 }
 
+Value conditionNumber(Value A) {
+  Value values = svdvals(A), least = min(values, {-1}), ratio = max(values, {-1}) / least;
+  return where(least == 0, HUGE_VAL, ratio);
+}
+
 } // namespace sdlc::core

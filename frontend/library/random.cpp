@@ -21,7 +21,8 @@ Value openUniform(Value bits) { return betweenOneAndTwo(bits) - (1 - 0x1p-53); }
 
 Value halfOpenUniform(DType type, Value bits) {
   // Rounding a double could give 1.
-  return isSingle(type) ? cast(cast(shiftRightLogical(bits, 40), DType::Int32), type) * 0x1p-24 : betweenOneAndTwo(bits) - 1;
+  return isSingle(type) ? cast(cast(shiftRightLogical(bits, 40), DType::Int32), type) * 0x1p-24
+                        : betweenOneAndTwo(bits) - 1;
 }
 
 Value polynomial(Value x, const std::vector<double> &fromHighest) {
@@ -35,18 +36,32 @@ Value polynomial(Value x, const std::vector<double> &fromHighest) {
 /// least-squares fit of ndtri(p) / (p - 1/2) as a rational function of s, over the whole range of `double`.
 Value normalQuantile(Value p) {
   Value s = sqrt(4 - log(4 * p * (1 - p))) - 2;
-  Value numerator = polynomial(s, {6.916213641888339e-06, 0.0003358403910403821, 0.002322248727539691, 0.0011743939251827901, 0.017363671995691925, 0.041707650591798484, 0.09300285255841438, 0.24516979691048638, 0.4192082307704937, 0.9733933442341645, 1.1208291279975677, 2.2591557357130867, 1.17076522463724, 2.5066282746261397});
-  Value denominator = polynomial(s, {2.445229214464519e-06, 0.00011385625695289625, 0.0006041156926164719, -0.0004305428444654872, 0.007624004633665119, -0.0015128118090765527, 0.05450299274787604, -0.041946415341756305, 0.33043982439697733, -0.3031211000527479, 1.0384713029695547, -0.580129803273889, 1.0});
+  Value numerator = polynomial(s, {6.916213641888339e-06, 0.0003358403910403821, 0.002322248727539691,
+                                   0.0011743939251827901, 0.017363671995691925, 0.041707650591798484,
+                                   0.09300285255841438, 0.24516979691048638, 0.4192082307704937, 0.9733933442341645,
+                                   1.1208291279975677, 2.2591557357130867, 1.17076522463724, 2.5066282746261397});
+  Value denominator =
+      polynomial(s, {2.445229214464519e-06, 0.00011385625695289625, 0.0006041156926164719, -0.0004305428444654872,
+                     0.007624004633665119, -0.0015128118090765527, 0.05450299274787604, -0.041946415341756305,
+                     0.33043982439697733, -0.3031211000527479, 1.0384713029695547, -0.580129803273889, 1.0});
   return (p - 0.5) * numerator / denominator;
 }
 
 /// floor(bits * span / 2^64) for unsigned operands, from products of their halves.
-Value below(Value bits, Value span) {
+Value highProduct(Value bits, Value span) {
   const auto high = [](Value x) { return shiftRightLogical(x, 32); };
   const auto low = [](Value x) { return x & 0xFFFFFFFF; };
   Value first = high(bits) * low(span) + high(low(bits) * low(span));
   Value second = low(bits) * high(span) + low(first);
   return high(bits) * high(span) + high(first) + high(second);
+}
+
+/// Uniform on [0, span). 64 bits alone would favour some residues of a span near 2^64, so a hash of them continues the
+/// binary fraction.
+Value below(Value bits, Value span) {
+  Value hash = (bits ^ shiftRightLogical(bits, 32)) * 0x2545F4914F6CDD1D, fraction = bits * span;
+  Value total = fraction + shiftRightLogical(hash, 32) * shiftRightLogical(span, 32);
+  return highProduct(bits, span) + ((total ^ INT64_MIN) < (fraction ^ INT64_MIN));
 }
 
 /// `extents` if there are any, else the common shape of the parameters.
@@ -79,16 +94,19 @@ void requireNotNegative(const std::string &parameter, Value x) {
   requireDeferrable(least >= 0, parameter + " is {}, but must be 0 or more", {least});
 }
 
-/// The standard normal's quantile `u` within [a, b], for a + b <= 0: probabilities left of 0 keep their relative accuracy.
+/// The standard normal's quantile `u` within [a, b], for a + b <= 0: probabilities left of 0 keep their relative
+/// accuracy.
 Value truncatedQuantile(Value u, Value a, Value b) {
   Value left = ndtr(a), right = ndtr(b);
   Value central = normalQuantile(minimum(left + u * (right - left), 1 - 0x1p-53));
   // Beyond 35 the probabilities underflow. There, with y = -b, the hazard h = pdf(y) / cdf(-y) is nearly linear, so
   // log(cdf(b) / cdf(b - d)) = h d + h' d^2 / 2, to 1 part in 10^9 for a typical d. It is solved for d.
-  Value y = maximum(-b, 35), excess = 1 / (y + 2 / (y + 3 / (y + 4 / y))), hazard = y + excess, slope = hazard * excess;
-  Value width = b - a, drop = -log1p((1 - u) * expm1(-width * (hazard + slope * width / 2)));
+  // The same form, with the density's slope at the middle, serves an interval too narrow for differences of ndtr.
+  Value width = b - a, isFar = b < -35, y = maximum(-b, 35), excess = 1 / (y + 2 / (y + 3 / (y + 4 / y)));
+  Value hazard = where(isFar, y + excess, maximum(-(a + b) / 2, 1e-8)), slope = where(isFar, hazard * excess, 0);
+  Value drop = -log1p((1 - u) * expm1(-width * (hazard + slope * width / 2)));
   Value depth = 2 * (drop / hazard) / (1 + sqrt(1 + 2 * slope * (drop / hazard) / hazard));
-  return where(b < -35, b - depth, central);
+  return where(isFar || width < 1e-4, b - depth, central);
 }
 
 } // namespace
@@ -108,7 +126,8 @@ Value Draw::uniform(DType type, const Values &shape) const {
 }
 
 Value Draw::standardNormal(DType type, const Values &shape) const {
-  return sample(*this, "standard_normal", {}, shape, [&](Value bits, const Values &) { return cast(normalQuantile(openUniform(bits)), type); });
+  return sample(*this, "standard_normal", {}, shape,
+                [&](Value bits, const Values &) { return cast(normalQuantile(openUniform(bits)), type); });
 }
 
 Value Draw::uniform(DType type, Value low, Value high, const Values &shape) const {
@@ -119,8 +138,9 @@ Value Draw::uniform(DType type, Value low, Value high, const Values &shape) cons
 
 Value Draw::normal(DType type, Value mean, Value deviation, const Values &shape) const {
   requireNotNegative("normal: a standard deviation", deviation);
-  return sample(*this, "normal", {mean, deviation}, shape,
-                [&](Value bits, const Values &p) { return cast(p[0] + p[1] * normalQuantile(openUniform(bits)), type); });
+  return sample(*this, "normal", {mean, deviation}, shape, [&](Value bits, const Values &p) {
+    return cast(p[0] + p[1] * normalQuantile(openUniform(bits)), type);
+  });
 }
 
 Value Draw::exponential(DType type, Value scale, const Values &shape) const {
@@ -141,28 +161,49 @@ Value Draw::truncatedNormal(DType type, Value low, Value high, const Values &sha
   });
 }
 
+/// One attempt of Marsaglia and Tsang's method, in vector code; a routine draws again for the few that it rejects.
 Value Draw::gamma(DType type, Value shapes, const Values &shape) const {
   requireNotNegative("gamma: a shape", shapes);
   const Values extents = sampleShape("gamma", {shapes}, shape);
   Value flat = flatten(broadcastTo(wide(shapes), extents));
-  Value drawn = call("gamma", CallKind::Serial, {flat, key, number}, {{DType::Float64, flat.shape()}})[0];
+  Value attempts = tabulate(flat.shape(), [&](const Values &i) {
+    Value a = shapes.rank() == 0 ? wide(shapes) : flat.at(i), d = where(a < 1, a + 1, a) - 1.0 / 3;
+    Value x = normalQuantile(openUniform(randomBits(key, number, i[0])));
+    Value u = openUniform(randomBits(key, number + (int64_t{1} << 48), i[0]));
+    Value root = 1 + x / sqrt(9 * d), v = root * root * root;
+    // Where it is accepted, the margin is the logarithm of a fresh uniform U, and Gamma(a) = Gamma(a + 1) U^(1/a).
+    Value margin = log(u);
+    margin = margin - (x * x / 2 + d * (1 - v + log(v)));
+    return where(root > 0 && margin < 0, d * v * exp(where(a < 1, margin / a, 0)), -1);
+  });
+  Value drawn = call("gamma", CallKind::Serial, {flat, attempts, key, number}, {{DType::Float64, flat.shape()}})[0];
   return cast(reinterpretShape(drawn, extents), type);
+}
+
+Value Draw::gamma(DType type, Value shapes, Value scale, const Values &shape) const {
+  requireNotNegative("gamma: a scale", scale);
+  Value standard = gamma(DType::Float64, shapes, sampleShape("gamma", {shapes, scale}, shape));
+  return cast(standard * scale, type);
 }
 
 Value Draw::integers(Value low, Value high, const Values &shape) const {
   low = cast(low, DType::Int64);
   high = cast(high, DType::Int64);
   if (low.rank() + high.rank() == 0)
-    requireDeferrable(low < high, "integers: no integer is at least {} and below {}; raise the upper bound", {low, high});
+    requireDeferrable(low < high, "integers: no integer is at least {} and below {}; raise the upper bound",
+                      {low, high});
   else
     requireDeferrable(holdsEverywhere(low < high), "integers: a lower bound is not below its upper bound");
-  return sample(*this, "integers", {low, high}, shape, [&](Value bits, const Values &p) { return p[0] + below(bits, p[1] - p[0]); });
+  return sample(*this, "integers", {low, high}, shape,
+                [&](Value bits, const Values &p) { return p[0] + below(bits, p[1] - p[0]); });
 }
 
 Value Draw::choice(Value population, Value count) const {
   require(count >= 0 && count <= population,
-          "choice: cannot pick {} distinct values out of {}; pick fewer, or use integers to allow repeats", {count, population});
-  Value partners = tabulate({count}, [&](const Values &i) { return i[0] + below(randomBits(key, number, i[0]), population - i[0]); });
+          "choice: cannot pick {} distinct values out of {}; pick fewer, or use integers to allow repeats",
+          {count, population});
+  Value partners = tabulate(
+      {count}, [&](const Values &i) { return i[0] + below(randomBits(key, number, i[0]), population - i[0]); });
   return call("shuffle", CallKind::Serial, {partners, population}, {{DType::Int64, {count}}})[0];
 }
 
@@ -191,7 +232,8 @@ Value Draw::multivariateNormal(Value mean, Value covariance, const Values &shape
   const Values parts = eigh(wide(covariance), true);
   Value least = reduce(Combiner::Min, parts[0], {0}), largest = maximum(reduce(Combiner::Max, parts[0], {0}), 0);
   requireDeferrable(least >= (isSingle(covariance.dtype()) ? -1e-4 : -1e-8) * largest,
-                    "multivariate_normal: the covariance has the eigenvalue {}, but must be positive semidefinite", {least});
+                    "multivariate_normal: the covariance has the eigenvalue {}, but must be positive semidefinite",
+                    {least});
   const DType type = floatingOf(promote(mean.dtype(), covariance.dtype()));
   Value root = cast(matmul(parts[1] * sqrt(maximum(parts[0], 0)), transpose(parts[1])), type);
   return mean + matmul(standardNormal(type, extents), root);

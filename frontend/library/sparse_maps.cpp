@@ -172,6 +172,11 @@ Value count_nonzero(const SparseValue &A, const Axes &axes, bool keepDims) {
   return sum(withEntries(A, cast(A.entries, DType::Bool)), axes, keepDims);
 }
 
+Value any(const SparseValue &A, const Axes &axes, bool keepDims) { return count_nonzero(A, axes, keepDims) > 0; }
+Value all(const SparseValue &A, const Axes &axes, bool keepDims) {
+  return count_nonzero(A, axes, keepDims) == countOf(A, axes);
+}
+
 } // namespace sparse
 
 Value diagonal(const SparseValue &A, Value offset) {

@@ -2,6 +2,7 @@
 
 #include "sdlc/core/sorting.h"
 #include "sdlc/core/sparse.h"
+#include "sdlc/sparse_matrix.h"
 
 namespace sdlc::core {
 namespace {
@@ -13,9 +14,16 @@ Value positionsBelow(Value count) {
 
 /// Column indices are 32 bits wide.
 Value checkedWidth(const char *operation, Value width) {
-  require(width <= INT32_MAX, operation + std::string(": the result would have an axis of {}, but that of a sparse "
-                                                      "matrix is at most 2147483647; split it into blocks"), {width});
+  require(width <= INT32_MAX,
+          operation + std::string(": the result would have an axis of {}, but that of a sparse "
+                                  "matrix is at most 2147483647; split it into blocks"),
+          {width});
   return width;
+}
+
+/// The same matrix, with the lines along `axis` as its stored rows.
+SparseValue storedBy(int axis, const SparseValue &A) {
+  return (normalizeAxis(axis, 2) == 0) != A.transposed ? A : flipStorage(A);
 }
 
 /// The rows of the stored matrix, ignoring `transposed`.
@@ -36,7 +44,11 @@ SparseValue takeStoredRows(const SparseValue &A, Value picks) {
 /// `mask` follows the order of storage.
 SparseValue filterStored(const SparseValue &A, Value mask) {
   Value sources = flatNonzero(mask);
-  return {A.rows, A.columns, gather(offsetsOf(mask), A.offsets), gather(A.indices, sources), gather(A.entries, sources),
+  return {A.rows,
+          A.columns,
+          gather(offsetsOf(mask), A.offsets),
+          gather(A.indices, sources),
+          gather(A.entries, sources),
           A.transposed};
 }
 
@@ -65,10 +77,15 @@ std::pair<SparseValue, SparseValue> align(const char *name, SparseValue A, Spars
   Value offsets = offsetsOf(call("sparse_merge_count", CallKind::Serial, operands, {{DType::Int64, {A.rows}}})[0]);
   operands.push_back(offsets);
   Values shape{lastOf(offsets)};
-  Values merged = call("sparse_merge", CallKind::Serial, operands, {{DType::Int32, shape}, {DType::Int64, shape}, {DType::Int64, shape}});
+  Values merged = call("sparse_merge", CallKind::Serial, operands,
+                       {{DType::Int32, shape}, {DType::Int64, shape}, {DType::Int64, shape}});
   const auto spread = [&](Value entries, Value sources) {
-    return SparseValue{A.rows, A.columns, offsets, merged[0],
-                       tabulate(shape, [&](const Values &e) { return entries.atOrZero({sources.at(e)}); }), A.transposed};
+    return SparseValue{A.rows,
+                       A.columns,
+                       offsets,
+                       merged[0],
+                       tabulate(shape, [&](const Values &e) { return entries.atOrZero({sources.at(e)}); }),
+                       A.transposed};
   };
   return {spread(A.entries, merged[1]), spread(B.entries, merged[2])};
 }
@@ -88,11 +105,13 @@ SparseValue sparseFromTriplets(Value values, Value rows, Value columns, Value he
   Value shift = map({cast(32, DType::Int64)}, cast(0, DType::Int64),
                     [&](const Values &i) { return Store{Combiner::Add, (width >> i[0]) != 0, {}}; });
   Value keys = (rows << shift) | columns, order = argsort(keys, 0, false), sorted = gather(keys, order);
-  Value isFirst = tabulate({count}, [&](const Values &i) { return i[0] == 0 || sorted.at(i) != sorted.atOrZero({i[0] - 1}); });
+  Value isFirst =
+      tabulate({count}, [&](const Values &i) { return i[0] == 0 || sorted.at(i) != sorted.atOrZero({i[0] - 1}); });
   Value distinct = gather(sorted, flatNonzero(isFirst)), distinctSoFar = cumulative(Combiner::Add, isFirst, 0, false);
   const DType type = values.dtype();
   Value entries = map({count}, full(cast(0, dtypeOfKind(kindOf(type), true)), distinct.shape()), [&](const Values &i) {
-    return Store{type == DType::Bool ? Combiner::Max : Combiner::Add, values.at({order.at(i)}), {distinctSoFar.at(i) - 1}};
+    return Store{
+        type == DType::Bool ? Combiner::Max : Combiner::Add, values.at({order.at(i)}), {distinctSoFar.at(i) - 1}};
   });
   Value lengths = map(distinct.shape(), full(cast(0, DType::Int64), {height}),
                       [&](const Values &e) { return Store{Combiner::Add, 1, {distinct.at(e) >> shift}}; });
@@ -137,12 +156,60 @@ SparseValue sparseTriangle(const SparseValue &A, Value offset, bool upper) {
 /// Columns are picked as rows of the transposed storage. Making that does not depend on the indices, so in a loop it
 /// is done once, and each step costs only what it picks.
 SparseValue take(const SparseValue &A, Value indices, int axis) {
-  const bool storedAsRows = (normalizeAxis(axis, 2) == 0) != A.transposed;
   Value picks = take(positionsBelow(A.extent(axis)), indices, 0);
-  return takeStoredRows(storedAsRows ? A : flipStorage(A), picks);
+  return takeStoredRows(storedBy(axis, A), picks);
 }
 
-SparseValue combineSparse(const char *name, const SparseValue &A, const SparseValue &B, BinaryFunction function, bool intersect) {
+SparseValue submatrix(SparseValue A, const Subscript &rows, const Subscript &columns) {
+  // The stored rows go first, so that only those that are picked get transposed.
+  for (const int axis : {static_cast<int>(A.transposed), static_cast<int>(!A.transposed)}) {
+    const Subscript &subscript = axis == 0 ? rows : columns;
+    if (subscript.index.isNull() && subscript.start.isNull() && subscript.stop.isNull() && subscript.step.isNull())
+      continue;
+    Value picks = read(select(positionsBelow(A.extent(axis)), {subscript}));
+    A = takeStoredRows(storedBy(axis, A), picks);
+  }
+  return A;
+}
+
+SparseValue concat(const std::vector<SparseValue> &blocks, int axis) {
+  Values lengths, indices, entries;
+  Value width = blocks[0].extent(1 - normalizeAxis(axis, 2));
+  for (const SparseValue &given : blocks) {
+    const SparseValue block = storedBy(axis, given);
+    const int other = 1 - normalizeAxis(axis, 2);
+    width = same("concat", axisOf(blocks[0], other, "the first matrix"), axisOf(given, other, "another"));
+    lengths.push_back(diff(block.offsets, 1, 0));
+    indices.push_back(block.indices);
+    entries.push_back(block.entries);
+  }
+  Value allLengths = concat(lengths, 0), allIndices = concat(indices, 0), allEntries = concat(entries, 0);
+  return {allLengths.extent(0), width, offsetsOf(allLengths), allIndices, allEntries, normalizeAxis(axis, 2) == 1};
+}
+
+/// Row (i, k) of the result pairs each entry in row i of A with each in row k of B.
+SparseValue kron(const SparseValue &A, const SparseValue &B) {
+  const SparseValue left = rowMajor(A), right = rowMajor(B);
+  const auto product = [](Value a, Value b) { return cast(a, DType::Float64) * b; };
+  checkedWidth("kron", maximum(product(left.rows, right.rows), product(left.columns, right.columns)));
+  Value leftLengths = diff(left.offsets, 1, 0), rightLengths = diff(right.offsets, 1, 0);
+  Value offsets = offsetsOf(flatten(expandDims(leftLengths, 1) * rightLengths)), rows = segmentNumbers(offsets);
+  const auto combine = [&](Value ofLeft, Value ofRight, FunctionRef<Value(Value, Value)> function) {
+    return tabulate(rows.shape(), [&](const Values &e) {
+      Value row = rows.at(e), i = floor_divide(row, right.rows), k = row - i * right.rows;
+      Value rank = e[0] - offsets.at({row}), length = rightLengths.at({k}), step = floor_divide(rank, length);
+      Value a = ofLeft.at({left.offsets.at({i}) + step});
+      return function(a, ofRight.at({right.offsets.at({k}) + rank % length}));
+    });
+  };
+  Value indices =
+      combine(left.indices, right.indices, [&](Value a, Value b) { return cast(a * right.columns + b, DType::Int32); });
+  Value entries = combine(left.entries, right.entries, [](Value a, Value b) { return a * b; });
+  return {left.rows * right.rows, left.columns * right.columns, offsets, indices, entries};
+}
+
+SparseValue combineSparse(const char *name, const SparseValue &A, const SparseValue &B, BinaryFunction function,
+                          bool intersect) {
   const auto [left, right] = align(name, A, B, intersect);
   return withEntries(left, function(left.entries, right.entries));
 }

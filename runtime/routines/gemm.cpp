@@ -1,5 +1,6 @@
 #include "runtime/routines/gemm.h"
 
+#include "runtime/routines/blas.h"
 #include "runtime/routines/multiply.h"
 #include "runtime/routines/routine.h"
 
@@ -10,6 +11,41 @@ namespace {
 constexpr int64_t kLongSum = 16384;
 /// Below this depth and order, mirroring a triangle costs more than computing half the products saves.
 constexpr int64_t kSymmetricDepth = 64, kSymmetricOrder = 40;
+
+/// OpenBLAS is faster on products with this many terms and no smaller extent, and they repay loading it.
+constexpr int64_t kBlasTerms = 1 << 26, kBlasExtent = 128;
+
+/// A matrix as BLAS reads it when asked for its transpose. The leading extent is 0 if BLAS cannot address it.
+template <class T> struct BlasOperand {
+  explicit BlasOperand(const Strided<T> &x) : flag(x.columnStride == 1 ? 'N' : 'T') {
+    const Strided<T> stored = flag == 'N' ? x : x.transposed();
+    if (stored.columnStride == 1 && stored.rowStride >= stored.columns &&
+        std::max(stored.rowStride, stored.rows) <= INT32_MAX)
+      leading = static_cast<BlasInt>(stored.rowStride);
+  }
+  char flag;
+  BlasInt leading = 0;
+};
+
+/// False, with nothing done, unless the product is large and laid out as BLAS needs. With `gram`, B is A^T and only
+/// the upper triangle of C is updated.
+template <class T>
+bool multiplyInBlas(const Strided<T> &a, const Strided<T> &b, const Strided<T> &c, bool accumulate, bool gram) {
+  if (std::min({c.rows, c.columns, a.columns}) < kBlasExtent || c.rows * c.columns < kBlasTerms / a.columns)
+    return false;
+  const BlasOperand<T> left(a), right(b), result(c);
+  if (left.leading == 0 || right.leading == 0 || result.leading == 0 || result.flag != 'N')
+    return false;
+  const auto m = static_cast<BlasInt>(c.rows), n = static_cast<BlasInt>(c.columns), k = static_cast<BlasInt>(a.columns);
+  const T kept = accumulate ? 1 : 0;
+  const BlasThreads threads(1);
+  if (gram)
+    blas<T, "syrk">('L', right.flag, n, k, T{1}, b.data, right.leading, kept, c.data, result.leading);
+  else
+    blas<T, "gemm">(right.flag, left.flag, n, m, k, T{1}, b.data, right.leading, a.data, left.leading, kept, c.data,
+                    result.leading);
+  return true;
+}
 
 template <class T> bool isSymmetric(const Strided<T> &c) {
   constexpr int64_t kSide = 16;
@@ -23,11 +59,12 @@ template <class T> bool isSymmetric(const Strided<T> &c) {
 
 template <class T>
 void multiplyOrMirror(const Strided<T> &a, const Strided<T> &b, const Strided<T> &c, bool accumulate) {
-  const Update update = accumulate ? Update::Add : Update::Assign;
-  if (a.columns < kSymmetricDepth || c.rows < kSymmetricOrder || b != a.transposed() || (accumulate && !isSymmetric(c)))
-    return multiply(update, a, b, c);
-  multiply(update, a, b, c, 0);
-  mirrorUpperTriangle(c);
+  const bool gram = a.columns >= kSymmetricDepth && c.rows >= kSymmetricOrder && b == a.transposed() &&
+                    (!accumulate || isSymmetric(c));
+  if (!multiplyInBlas(a, b, c, accumulate, gram))
+    multiply(accumulate ? Update::Add : Update::Assign, a, b, c, gram ? 0 : INT64_MIN);
+  if (gram)
+    mirrorUpperTriangle(c);
 }
 
 void multiplyWithLongSums(const Strided<float> &a, const Strided<float> &b, const Strided<float> &c, bool accumulate) {

@@ -3,6 +3,7 @@
 #include "runtime/core/error.h"
 #include "runtime/routines/blas.h"
 #include "runtime/routines/routine.h"
+#include "runtime/routines/strided.h"
 
 #include <limits>
 
@@ -68,14 +69,22 @@ template <class Function> void forMatrices(const View *inputs, Team *team, Funct
     single ? run(Matrices<float>(inputs[1])) : run(Matrices<double>(inputs[1]));
 }
 
-/// Copies a row-major matrix to column-major order, in tiles that stay in cache.
-template <class T> void transposeInto(const T *from, int64_t rows, int64_t columns, T *to) {
-  constexpr int64_t kSide = 16;
-  for (int64_t top = 0; top < rows; top += kSide)
-    for (int64_t left = 0; left < columns; left += kSide)
-      for (int64_t j = left; j < std::min(columns, left + kSide); ++j)
-        for (int64_t i = top; i < std::min(rows, top + kSide); ++i)
-          to[j * rows + i] = from[i * columns + j];
+/// Copies a row-major matrix to column-major order.
+template <class T> void transposeInto(T *from, int64_t rows, int64_t columns, T *to) {
+  copy(rowMajor(from, rows, columns), rowMajor(to, columns, rows).transposed());
+}
+
+template <class T> bool allFinite(const T *values, int64_t count) {
+  const auto *parts = reinterpret_cast<const RealOf<T> *>(values);
+  int64_t finite = 0;
+  for (int64_t i = 0; i < count << kIsComplex<T>; ++i)
+    finite += std::abs(parts[i]) <= std::numeric_limits<RealOf<T>>::max();
+  return finite == count << kIsComplex<T>;
+}
+
+/// LAPACK reports the workspace that it wants as a floating-point number, which may have been rounded down.
+template <class T> BlasInt workspaceSize(T reported) {
+  return narrow(static_cast<int64_t>(static_cast<double>(std::real(reported)) * (1 + 1e-6)) + 1);
 }
 
 /// A failed factorization leaves NaN, which the kernel's own check reports with its source line.

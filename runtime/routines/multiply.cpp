@@ -10,6 +10,8 @@ namespace {
 
 /// The terms of each sum that are added in registers.
 constexpr int64_t kDepth = 256;
+/// The same where an operand is read once, in place, and each term lies in a stream of memory of its own.
+constexpr int64_t kStreamedDepth = 16, kStreamBytes = 1024;
 /// The rows of A that are copied together when they are not contiguous. Every tile's height divides it.
 constexpr int64_t kPackedRows = 24;
 /// B is read where it lies if a block of it spans no more than this.
@@ -56,7 +58,6 @@ template <int Height, int Vectors, int Lanes, class T> SDLC_INLINE void multiply
         sums[i][v] += rows[i][p] * factors[v];
   }
   const bool assign = tile.update == Update::Assign;
-  const T sign = tile.update == Update::Add ? 1 : -1;
 #pragma unroll
   for (int i = 0; i < Height; ++i)
     if (i < height)
@@ -64,7 +65,7 @@ template <int Height, int Vectors, int Lanes, class T> SDLC_INLINE void multiply
       for (int v = 0; v < Vectors; ++v) {
         T *target = c + i * cStride + v * Lanes;
         const int64_t count = v + 1 < Vectors ? Lanes : lastWidth;
-        storeFirst(target, assign ? sums[i][v] : loadFirst<Lanes>(target, count) + sign * sums[i][v], count);
+        storeFirst(target, assign ? sums[i][v] : loadFirst<Lanes>(target, count) + sums[i][v], count);
       }
 }
 
@@ -74,6 +75,8 @@ template <class Isa, class T, int Vectors> struct Product {
   static constexpr int kHeight = 9 * Vectors < Isa::kRegisters ? 8 : 6;
   /// Machines with narrower vectors have smaller caches.
   static constexpr int64_t kBlockBytes = Isa::kBytes == 64 ? kMostBlockBytes : kMostBlockBytes / 2;
+
+  static bool isStreamed(int64_t stride) { return std::abs(stride) * int64_t{sizeof(T)} >= kStreamBytes; }
 
   static void runTile(const Tile<T> &tile) {
     if constexpr (Vectors > 1)
@@ -89,6 +92,17 @@ template <class Isa, class T, int Vectors> struct Product {
 
   /// Copies the columns of B from `first` on, as one contiguous panel per tile.
   static void pack(const Strided<T> &b, int64_t first, T *packed) {
+    if (b.columnStride == 1 && first < b.columns) {
+      // A few rows at a time, so that B is read in the order of memory.
+      const int64_t whole = b.columns / kWidth * kWidth;
+      Isa::run([=] {
+        for (int64_t top = 0; top < b.rows; top += 4)
+          for (int64_t j = first; j < whole; j += kWidth)
+            for (int64_t p = top; p < std::min(top + 4, b.rows); ++p)
+              std::memcpy(packed + j * b.rows + p * kWidth, b.data + p * b.rowStride + j, kWidth * sizeof(T));
+      });
+      first = whole;
+    }
     for (int64_t j = first; j < b.columns; j += kWidth) {
       const Strided<T> source = b.columnRange(j, j + kWidth);
       T *panel = packed + j * b.rows;
@@ -105,7 +119,7 @@ template <class Isa, class T, int Vectors> struct Product {
     const bool bInPlace = b.columnStride == 1 &&
                           (m <= 2 * kHeight || depth * std::abs(b.rowStride) * int64_t{sizeof(T)} <= kUnpackedBytes);
     const int64_t firstPacked = !bInPlace ? 0 : b.columns % kLanes == 0 ? b.columns : b.columns / kWidth * kWidth;
-    const bool packsA = std::abs(a.columnStride) > 64 && b.columns > kWidth && depth > 32;
+    const bool packsA = (isStreamed(a.columnStride) || a.columnStride % 32 == 0) && b.columns > kWidth && depth > 32;
     T *packed = firstPacked < b.columns || packsA ? packingArea<T>() : nullptr;
     pack(b, firstPacked, packed);
     for (int64_t top = 0; top < m; top += kPackedRows) {
@@ -129,7 +143,10 @@ template <class Isa, class T, int Vectors> struct Product {
     if constexpr (Vectors > 1)
       if (c.columns <= kWidth - kLanes)
         return Product<Isa, T, Vectors - 1>::run(update, a, b, c, firstDiagonal);
-    const int64_t k = a.columns, depth = k <= kDepth ? k : (k - 1) / ((k - 1) / kDepth + 1) + 1;
+    const bool streams = (c.rows <= 2 * kHeight && b.columnStride == 1 && isStreamed(b.rowStride)) ||
+                         (c.columns <= 2 * kWidth && isStreamed(a.columnStride));
+    const int64_t k = a.columns, deepest = streams ? kStreamedDepth : kDepth;
+    const int64_t depth = k <= deepest ? k : (k - 1) / ((k - 1) / deepest + 1) + 1;
     const int64_t width = kBlockBytes / (kWidth * sizeof(T)) / depth * kWidth;
     for (int64_t p = 0; p < k; p += depth)
       for (int64_t j = 0; j < c.columns; j += width)
@@ -145,6 +162,8 @@ void multiply(Update update, const Strided<T> &a, const Strided<T> &b, const Str
   if (c.rows == 0 || c.columns == 0 || a.columns == 0) {
     if (update == Update::Assign)
       c.forEach([&](int64_t i, int64_t j) { c(i, j) = 0; });
+  } else if (c.columns == 1 && c.rows > 1 && c.rowStride == 1 && a.rowStride == 1) {
+    multiply(update, b.transposed(), a.transposed(), rowMajor(c.data, 1, c.rows));
   } else if (c.columnStride != 1 && c.rowStride == 1) {
     multiply(update, b.transposed(), a.transposed(), c.transposed());
   } else if (c.columnStride != 1 && c.columns > 1) {

@@ -11,13 +11,8 @@ namespace {
 
 /// Jacobi's method does several times the arithmetic of LAPACK's, so it wins only on the very smallest matrices.
 constexpr int64_t kJacobiOrder = 4;
-
-template <class T> bool allFinite(const T *values, int64_t count) {
-  bool finite = true;
-  for (int64_t i = 0; i < count; ++i)
-    finite &= values[i] - values[i] == T{0};
-  return finite;
-}
+/// A real matrix of this size stays in the first-level cache, where reflections need no blocking.
+constexpr int64_t kPlainQrElements = 4096;
 
 template <class T> void scale(T *values, int64_t count, T factor) {
   for (int64_t i = 0; i < count; ++i)
@@ -39,11 +34,6 @@ template <class T> T leadingPhase(const T *vector, int64_t count) {
   return phaseOf(*std::find_if(vector, vector + count - 1, [&](T x) { return std::norm(x) >= 0.998 * largest; }));
 }
 
-/// LAPACK reports the workspace that it wants as a floating-point number, which may have been rounded down.
-template <class T> BlasInt workspaceSize(T reported) {
-  return narrow(static_cast<int64_t>(static_cast<double>(std::real(reported)) * (1 + 1e-6)) + 1);
-}
-
 /// Householder QR of a column-major m x n matrix, which is overwritten by R and the reflectors.
 template <class T> class Reflections {
 public:
@@ -56,8 +46,8 @@ public:
     setIdentity(q, m, qColumns);
     if (steps == 0)
       return;
-    if (m * n <= kSmallOrder * kSmallOrder)
-      return factorSmall(a, q);
+    if (m * n <= (kIsComplex<T> ? kSmallOrder * kSmallOrder : kPlainQrElements))
+      return withWideVectors([&] { factorSmall(a, q); });
     // GEQRT factors each panel recursively, by matrix products; GEQRF would sweep a tall panel once per column.
     BlasInt info = 0;
     blas<T, "geqrt">(narrow(m), narrow(n), narrow(block), a, narrow(m), scalars.data(), narrow(block), work.data(),
@@ -71,12 +61,15 @@ public:
 private:
   /// Applies I - tau v v^H, where v = (1, v[k + 1], ...), to the columns from `first` on.
   void reflect(const T *v, int64_t k, T *matrix, int64_t first, int64_t columns) const {
+#pragma clang fp reassociate(on)
     for (T *x = matrix + first * m; x != matrix + columns * m; x += m) {
       T projection = x[k];
+#pragma clang loop interleave_count(1)
       for (int64_t i = k + 1; i < m; ++i)
         projection += conjugate(v[i]) * x[i];
       projection *= scalars[k];
       x[k] -= projection;
+#pragma clang loop interleave_count(1)
       for (int64_t i = k + 1; i < m; ++i)
         x[i] -= projection * v[i];
     }

@@ -12,12 +12,13 @@
 namespace sdlc::rt {
 namespace {
 
-/// The numbers of one element of a draw. The first block is the one that `sdl.random` takes its bits from, and later
-/// ones count up in the draw number's top 16 bits.
+/// The numbers of one element of a draw. Its blocks count up in the draw number's top 16 bits, from 2: the first
+/// attempt at a gamma variate has used two.
 class Stream {
 public:
   Stream(uint64_t key, uint64_t draw, uint64_t index)
-      : key{{low(key), low(key >> 32)}}, counter{{low(index), low(index >> 32), low(draw), low(draw >> 32)}} {}
+      : key{{low(key), low(key >> 32)}},
+        counter{{low(index), low(index >> 32), low(draw), low(draw >> 32) + (2U << 16)}} {}
 
   /// Uniform on (0, 1).
   double next() {
@@ -91,18 +92,20 @@ private:
 
 } // namespace
 
-/// (shapes, key, draw) -> a gamma variate of scale 1 for each shape. One that is not finite and positive is passed on.
+/// (shapes, attempts, key, draw) -> the attempts, with a gamma variate of scale 1 for each that is negative. A shape
+/// that is not finite and positive is passed on.
 SDLC_DEFINE_ROUTINE(gamma) {
-  const int64_t count = inputs[0].size(), key = integerOf(inputs[1]), draw = integerOf(inputs[2]);
-  forRanges(team, count, count * 32, [&](int64_t begin, int64_t end) {
+  const int64_t count = inputs[0].size(), key = integerOf(inputs[2]), draw = integerOf(inputs[3]);
+  forRanges(team, count, count * 4, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
-      Stream stream(key, draw, i);
-      double value = inputs[0].as<double>()[i];
-      if (value >= 1 && std::isfinite(value)) {
-        value = drawGamma(value, stream);
-      } else if (value > 0 && value < 1) {
-        const double shrink = std::pow(stream.next(), 1 / value);
-        value = drawGamma(value + 1, stream) * shrink;
+      const double shape = inputs[0].as<double>()[i];
+      double value = inputs[1].as<double>()[i];
+      if (!(shape > 0 && std::isfinite(shape))) {
+        value = shape;
+      } else if (value < 0) {
+        Stream stream(key, draw, i);
+        const double shrink = shape < 1 ? std::pow(stream.next(), 1 / shape) : 1;
+        value = drawGamma(shape < 1 ? shape + 1 : shape, stream) * shrink;
       }
       outputs[0].as<double>()[i] = value;
     }

@@ -97,11 +97,27 @@ template <int Lanes, class T> SDLC_INLINE Simd<T, Lanes> loadFirst(const T *from
   return count >= Lanes ? load<Lanes>(from)
                         : __builtin_masked_load(firstLanes<Lanes>(count), from, static_cast<Simd<T, Lanes>>(rest));
 }
+template <int First, class T, int Lanes, int... Lane>
+SDLC_INLINE Simd<T, sizeof...(Lane)> lanesFrom(Simd<T, Lanes> vector, std::integer_sequence<int, Lane...>) {
+  return __builtin_shufflevector(vector, vector, (First + Lane)...);
+}
+/// Stores at least one element. Masked stores are fast only with AVX-512, so narrower vectors go in halves.
 template <class T, int Lanes> SDLC_INLINE void storeFirst(T *to, Simd<T, Lanes> vector, int64_t count) {
-  if (count >= Lanes)
+  constexpr std::make_integer_sequence<int, Lanes / 2> kHalf;
+  if (count >= Lanes) {
     store(to, vector);
-  else
+  } else if constexpr (sizeof vector == 64) {
     __builtin_masked_store(firstLanes<Lanes>(count), vector, to);
+  } else if constexpr (Lanes == 2) {
+    *to = vector[0];
+  } else {
+    const bool beyondHalf = count > Lanes / 2;
+    if (beyondHalf)
+      store(to, lanesFrom<0>(vector, kHalf));
+    const int skipped = beyondHalf ? Lanes / 2 : 0;
+    storeFirst(to + skipped, beyondHalf ? lanesFrom<Lanes / 2>(vector, kHalf) : lanesFrom<0>(vector, kHalf),
+               count - skipped);
+  }
 }
 
 /// Bit k is set where lane k of a comparison holds.

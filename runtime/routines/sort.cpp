@@ -1,5 +1,4 @@
-#include "runtime/routines/routine.h"
-#include "runtime/routines/sort_keys.h"
+#include "runtime/routines/sort.h"
 
 #include <utility>
 #include <vector>
@@ -7,36 +6,47 @@
 namespace sdlc::rt {
 namespace {
 
-constexpr int64_t kSortCost = 4;
-/// Rows are turned into keys, sorted and turned back this many at a time, while they are in cache.
-constexpr int64_t kRowsAtOnce = 8;
+/// Deals keys into the buckets from `first` to `last` by repeated halving, and calls `take(bucket, keys, count)` for
+/// each.
+template <class Key, class Take>
+void deal(Key *keys, Key *spare, int64_t count, const Key *splitters, int first, int last, const Take &take) {
+  if (last - first == 1)
+    return take(first, keys, count);
+  const int middle = (first + last) / 2;
+  const int64_t low = partitionKeys(keys, count, splitters[middle], spare);
+  deal(spare, keys, low, splitters, first, middle, take);
+  deal(spare + low, keys + low, count - low, splitters, middle, last, take);
+}
 
 /// Sample sort: writes `keyAt(0)` to `keyAt(count - 1)` to `keys` in one bucket of values per thread, and sorts each.
 /// Then calls `finish(begin, end)` for each bucket, on its thread.
 template <class Key, class KeyAt, class Finish>
 void sortInParallel(Team *team, int parts, Key *keys, int64_t count, KeyAt keyAt, Finish finish) {
-  const int64_t samplesPerPart = std::min<int64_t>(2048, count / parts / 16), samples = samplesPerPart * parts;
+  const int64_t samplesPerPart = std::min<int64_t>(2048, count / parts / 64), samples = samplesPerPart * parts;
   std::vector<Key> sample(samples);
   for (int64_t s = 0; s < samples; ++s) // A golden-ratio step does not fall in with any period of the data.
     sample[s] = keyAt(static_cast<int64_t>((static_cast<uint64_t>(s) * 0x9E3779B97F4A7C15 >> 1) % count));
   sortKeyRows(sample.data(), 1, samples);
-  const auto width = static_cast<int>(std::bit_ceil(static_cast<unsigned>(parts)));
-  std::vector<Key> splitters(width, std::numeric_limits<Key>::max());
+  std::vector<Key> splitters(parts);
   for (int bucket = 1; bucket < parts; ++bucket)
     splitters[bucket] = sample[bucket * samplesPerPart];
-  const auto bucketOf = [width, bounds = splitters.data()](Key key) {
-    int64_t bucket = 0;
-    for (int step = width / 2; step > 0; step /= 2)
-      bucket += static_cast<int64_t>(key > bounds[bucket + step]) * step;
-    return bucket;
+  const auto dealShare = [&](int64_t begin, int64_t end, const auto &take) {
+    constexpr int64_t kBlock = 1024;
+    Key block[kBlock], spare[kBlock];
+    for (; begin < end; begin += kBlock) {
+      const int64_t size = std::min(kBlock, end - begin);
+      withWideVectors([=, to = block] {
+        for (int64_t i = 0; i < size; ++i)
+          to[i] = keyAt(begin + i);
+      });
+      deal(block, spare, size, splitters.data(), 0, parts, take);
+    }
   };
 
   const int64_t pitch = parts + 16; // Keeps the threads' counters on separate cache lines.
   std::vector<int64_t> cursors(parts * pitch), starts(parts + 1, count);
   forParts(team, parts, count, [&](int part, int64_t begin, int64_t end) {
-    int64_t *sizes = &cursors[part * pitch];
-    for (int64_t i = begin; i < end; ++i)
-      ++sizes[bucketOf(keyAt(i))];
+    dealShare(begin, end, [&](int bucket, const Key *, int64_t size) { cursors[part * pitch + bucket] += size; });
   });
   for (int64_t bucket = 0, total = 0; bucket < parts; ++bucket) {
     starts[bucket] = total;
@@ -44,11 +54,11 @@ void sortInParallel(Team *team, int parts, Key *keys, int64_t count, KeyAt keyAt
       total += std::exchange(cursors[part * pitch + bucket], total);
   }
   forParts(team, parts, count, [&](int part, int64_t begin, int64_t end) {
-    int64_t *next = &cursors[part * pitch];
-    for (int64_t i = begin; i < end; ++i) {
-      const Key key = keyAt(i);
-      keys[next[bucketOf(key)]++] = key;
-    }
+    dealShare(begin, end, [&](int bucket, const Key *dealt, int64_t size) {
+      int64_t &next = cursors[part * pitch + bucket];
+      std::copy_n(dealt, size, keys + next);
+      next += size;
+    });
   });
   team->run(parts, [&](int bucket) {
     sortKeyRows(keys + starts[bucket], 1, starts[bucket + 1] - starts[bucket]);
@@ -56,28 +66,29 @@ void sortInParallel(Team *team, int parts, Key *keys, int64_t count, KeyAt keyAt
   });
 }
 
-/// `flip` is all ones for a descending order, which is the ascending order of the complemented keys.
 template <class T> void sortValues(const T *values, T *sorted, int64_t rows, int64_t length, int flip, Team *team) {
   using Key = SortKey<T>;
-  Key *keys = reinterpret_cast<Key *>(sorted);
-  const auto keyAt = [=](int64_t i) { return exactKeyOf(values[i]) ^ flip; };
-  const auto restore = [=](int64_t begin, int64_t end) {
-    withWideVectors([=] {
-      for (int64_t i = begin; i < end; ++i)
-        keys[i] = std::bit_cast<Key>(valueOf<T>(keys[i] ^ flip));
-    });
-  };
-  if (const int parts = threadsFor(team, length); rows == 1 && parts > 1)
-    return sortInParallel(team, parts, keys, length, keyAt, restore);
-  forRanges(team, rows, rows * length * kSortCost, [&](int64_t firstRow, int64_t lastRow) {
-    for (int64_t row = firstRow; row < lastRow; row += kRowsAtOnce) {
-      const int64_t height = std::min(kRowsAtOnce, lastRow - row), begin = row * length, end = begin + height * length;
+  forRowsToSort(team, rows, length, [&](int64_t firstRow, int64_t lastRow, int64_t step, Team *helpers) {
+    for (int64_t row = firstRow; row < lastRow; row += step) {
+      const int64_t height = std::min(step, lastRow - row), count = height * length;
+      Key *keys = reinterpret_cast<Key *>(sorted) + row * length;
+      const auto keyAt = [x = values + row * length, flip](int64_t i) { return exactKeyOf(x[i]) ^ flip; };
+      const auto restore = [=](int64_t begin, int64_t end) {
+        withWideVectors([=] {
+          for (int64_t i = begin; i < end; ++i)
+            keys[i] = std::bit_cast<Key>(valueOf<T>(keys[i] ^ flip));
+        });
+      };
+      if (helpers != nullptr) {
+        sortInParallel(helpers, threadsToSort(helpers, length), keys, length, keyAt, restore);
+        continue;
+      }
       withWideVectors([=] {
-        for (int64_t i = begin; i < end; ++i)
+        for (int64_t i = 0; i < count; ++i)
           keys[i] = keyAt(i);
       });
-      sortKeyRows(keys + begin, height, length);
-      restore(begin, end);
+      sortKeyRows(keys, height, length);
+      restore(0, count);
     }
   });
 }
@@ -115,32 +126,34 @@ public:
   int64_t wordAt(int64_t i) const { return static_cast<int64_t>((keyAt(i) - low) >> dropped << indexBits) | i; }
   bool tie(int64_t word, int64_t other) const { return (word ^ other) >> indexBits == 0; }
 
-  /// Turns sorted words into positions. No run of ties may cross either end.
-  void unpack(int64_t *words, int64_t count) const {
+  /// Turns sorted words into positions that count from `origin`. No run of ties may cross either end.
+  void unpack(int64_t *words, int64_t count, int64_t origin = 0) const {
     const int64_t mask = (int64_t{1} << indexBits) - 1;
-    for (int64_t begin = 0, end = 0; begin < count; begin = end) {
-      const int64_t first = words[begin];
-      do
-        words[end++] &= mask;
-      while (end < count && tie(first, words[end]));
-      if (dropped > 0 && end - begin > 1)
-        sortPositions(words + begin, end - begin);
+    for (int64_t begin = 0; begin < count;) {
+      int64_t end = begin + 1;
+      while (dropped > 0 && end < count && (words[begin] ^ words[end]) <= mask)
+        ++end;
+      if (end - begin > 1)
+        unpackTies(words + begin, end - begin, mask, origin);
+      else
+        words[begin] = (words[begin] & mask) - origin;
+      begin = end;
     }
   }
 
 private:
-  void sortPositions(int64_t *positions, int64_t count) const {
+  void unpackTies(int64_t *words, int64_t count, int64_t mask, int64_t origin) const {
     KeyRange range;
     for (int64_t k = 0; k < count; ++k)
-      range.include(keyAt(positions[k]));
-    if (range.low == range.high)
-      return;
+      range.include(keyAt(words[k] & mask));
     Packing finer = *this;
     finer.fit(range);
-    for (int64_t k = 0; k < count; ++k)
-      positions[k] = finer.wordAt(positions[k]);
-    sortKeyRows(positions, 1, count);
-    finer.unpack(positions, count);
+    if (range.low < range.high) {
+      for (int64_t k = 0; k < count; ++k)
+        words[k] = finer.wordAt(words[k] & mask);
+      sortKeyRows(words, 1, count);
+    }
+    finer.unpack(words, count, origin);
   }
 
   const T *values;
@@ -170,30 +183,6 @@ template <class T> void argsortInParallel(Packing<T> packing, int64_t *order, in
   team->run(parts, [&](int part) { packing.unpack(order + bounds[part], bounds[part + 1] - bounds[part]); });
 }
 
-template <class T> void argsort(const T *values, int64_t *order, int64_t rows, int64_t length, int flip, Team *team) {
-  if (const int parts = threadsFor(team, length); rows == 1 && parts > 1)
-    return argsortInParallel(Packing(values, length, flip), order, length, team, parts);
-  forRanges(team, rows, rows * length * kSortCost, [&](int64_t firstRow, int64_t lastRow) {
-    std::vector<Packing<T>> packings;
-    for (int64_t top = firstRow; top < lastRow; top += kRowsAtOnce) {
-      const int64_t bottom = std::min(top + kRowsAtOnce, lastRow);
-      packings.clear();
-      for (int64_t row = top; row < bottom; ++row) {
-        Packing packing(values + row * length, length, flip);
-        packing.fit(packing.rangeOf(0, length));
-        withWideVectors([packing, length, words = order + row * length] {
-          for (int64_t i = 0; i < length; ++i)
-            words[i] = packing.wordAt(i);
-        });
-        packings.push_back(packing);
-      }
-      sortKeyRows(order + top * length, bottom - top, length);
-      for (int64_t row = top; row < bottom; ++row)
-        packings[row - top].unpack(order + row * length, length);
-    }
-  });
-}
-
 /// Calls `function(values, rows, length, flip)` for the inputs (x, descending), unless x is empty.
 template <class Function> void withRowsToSort(const View *inputs, Function function) {
   const View &x = inputs[0];
@@ -204,6 +193,34 @@ template <class Function> void withRowsToSort(const View *inputs, Function funct
 }
 
 } // namespace
+
+template <class T> void argsort(const T *values, int64_t *order, int64_t rows, int64_t length, int flip, Team *team) {
+  forRowsToSort(team, rows, length, [&](int64_t firstRow, int64_t lastRow, int64_t step, Team *helpers) {
+    for (int64_t top = firstRow; top < lastRow; top += step) {
+      // The rows of one step share a packing, in which positions count from the first of them.
+      const int64_t height = std::min(step, lastRow - top), count = height * length;
+      int64_t *words = order + top * length;
+      Packing packing(values + top * length, count, flip);
+      if (helpers != nullptr) {
+        argsortInParallel(packing, words, length, helpers, threadsToSort(helpers, length));
+        continue;
+      }
+      packing.fit(packing.rangeOf(0, count));
+      withWideVectors([=] {
+        for (int64_t i = 0; i < count; ++i)
+          words[i] = packing.wordAt(i);
+      });
+      sortKeyRows(words, height, length);
+      for (int64_t start = 0; start < count; start += length)
+        packing.unpack(words + start, length, start);
+    }
+  });
+}
+
+template void argsort(const int32_t *, int64_t *, int64_t, int64_t, int, Team *);
+template void argsort(const int64_t *, int64_t *, int64_t, int64_t, int, Team *);
+template void argsort(const float *, int64_t *, int64_t, int64_t, int, Team *);
+template void argsort(const double *, int64_t *, int64_t, int64_t, int, Team *);
 
 /// (x, descending) -> x sorted along its last axis.
 SDLC_DEFINE_ROUTINE(sort) {

@@ -1,5 +1,5 @@
-// Operations that make a new sparse pattern. A pattern is two operands, row offsets and column indices. Most routines
-// say only where each new entry comes from, and a map fetches the values: that serves every element type, fuses with
+// Operations that make a new sparse pattern. A pattern is two operands, row offsets and column indices. A merge
+// says only where each new entry comes from, and a map combines the values: that serves every function, fuses with
 // what follows, and leaves the pattern work loop-invariant when only the values change.
 
 #include "runtime/routines/routine.h"
@@ -40,11 +40,22 @@ template <class Visit> void mergeRow(const Pattern &a, const Pattern &b, int64_t
     visit(b.columns[q], -1, q);
 }
 
-/// Calls `visit(column, entryOfA, entryOfB)` for each term of one row of the product A B.
-template <class Visit> void forTerms(const Pattern &a, const Pattern &b, int64_t row, Visit visit) {
-  for (int64_t p = a.offsets[row], pEnd = a.offsets[row + 1]; p < pEnd; ++p)
+/// Calls `visit(column, entryOfA, entryOfB)` for each term of one row of the product A B. Prefetches the rows of B
+/// that come next, with their values if those are given.
+template <class T, class Visit>
+void forTerms(const Pattern a, const Pattern b, const T *bValues, int64_t row, Visit visit) {
+  constexpr int64_t kAhead = 8;
+  for (int64_t p = a.offsets[row], pEnd = a.offsets[row + 1]; p < pEnd; ++p) {
+    if (p + 2 * kAhead < a.entries) {
+      __builtin_prefetch(b.offsets + a.columns[p + 2 * kAhead]);
+      const int64_t later = b.offsets[a.columns[p + kAhead]];
+      __builtin_prefetch(b.columns + later);
+      if (bValues != nullptr)
+        __builtin_prefetch(bValues + later);
+    }
     for (int64_t q = b.offsets[a.columns[p]], qEnd = b.offsets[a.columns[p] + 1]; q < qEnd; ++q)
       visit(b.columns[q], p, q);
+  }
 }
 
 /// The distinct columns of one row at a time, as a bit per column and a list of the words in use. Sorting that list
@@ -95,7 +106,7 @@ template <class T> void multiplyEntries(const View *inputs, const View *outputs,
     std::fill_n(sums.data(), width, T{});
     int64_t entry = offsets.as<int64_t>()[begin];
     for (int64_t row = begin; row < end; ++row) {
-      forTerms(a, b, row, [&](int32_t column, int64_t p, int64_t q) {
+      forTerms(a, b, bValues, row, [&](int32_t column, int64_t p, int64_t q) {
         set.insert(column);
         sums[column] += aValues[p] * bValues[q];
       });
@@ -107,9 +118,37 @@ template <class T> void multiplyEntries(const View *inputs, const View *outputs,
   });
 }
 
+/// Appends each entry of some rows to its column, at the place that `next` holds for it.
+template <class T>
+void scatterRows(const Pattern a, const T *values, int64_t begin, int64_t end, int64_t *next, int32_t *rows, T *moved) {
+  constexpr int64_t kAhead = 16;
+  for (int64_t row = begin; row < end; ++row)
+    for (int64_t entry = a.offsets[row], last = a.offsets[row + 1]; entry < last; ++entry) {
+      if (entry + 2 * kAhead < a.entries) {
+        __builtin_prefetch(next + a.columns[entry + 2 * kAhead], 1);
+        const int64_t later = next[a.columns[entry + kAhead]];
+        __builtin_prefetch(rows + later, 1);
+        __builtin_prefetch(moved + later, 1);
+      }
+      const int64_t place = next[a.columns[entry]]++;
+      rows[place] = static_cast<int32_t>(row);
+      moved[place] = values[entry];
+    }
+}
+
+/// Calls `function(T{})` with the type of a vector's entries. They are complex if it has a second axis.
+template <class Function> void withEntryType(const View &entries, Function function) {
+  withElementType(entries.element, [&]<class T>(T zero) {
+    if constexpr (std::is_floating_point_v<T>)
+      if (entries.rank == 2)
+        return function(std::complex<T>{});
+    function(zero);
+  });
+}
+
 } // namespace
 
-/// (pattern) -> the transposed pattern, and the source of each of its entries.
+/// (pattern, entries) -> the transposed pattern and its entries.
 SDLC_DEFINE_ROUTINE(sparse_transpose) {
   const Pattern a(inputs);
   const int64_t width = outputs[0].size() - 1;
@@ -129,15 +168,11 @@ SDLC_DEFINE_ROUTINE(sparse_transpose) {
       total += std::exchange(cursors[part * width + column], total);
   }
   offsets[width] = a.entries;
-  forSegments(team, parts, inputs[0], [&](int part, int64_t begin, int64_t end) {
-    int64_t *next = cursors.data() + part * width, *sources = outputs[2].as<int64_t>();
-    auto *rows = outputs[1].as<int32_t>();
-    for (int64_t row = begin; row < end; ++row)
-      for (int64_t entry = a.offsets[row], last = a.offsets[row + 1]; entry < last; ++entry) {
-        const int64_t place = next[a.columns[entry]]++;
-        rows[place] = static_cast<int32_t>(row);
-        sources[place] = entry;
-      }
+  withEntryType(inputs[2], [&]<class T>(T) {
+    forSegments(team, parts, inputs[0], [&](int part, int64_t begin, int64_t end) {
+      scatterRows(a, inputs[2].as<T>(), begin, end, cursors.data() + part * width, outputs[1].as<int32_t>(),
+                  outputs[2].as<T>());
+    });
   });
 }
 
@@ -178,8 +213,8 @@ SDLC_DEFINE_ROUTINE(sparse_product_count) {
     std::fill_n(lastRow.data(), width, -1);
     for (int64_t row = begin; row < end; ++row) {
       int64_t length = 0;
-      forTerms(a, b, row,
-               [&](int32_t column, int64_t, int64_t) { length += std::exchange(lastRow[column], row) != row; });
+      forTerms<char>(a, b, nullptr, row,
+                     [&](int32_t column, int64_t, int64_t) { length += std::exchange(lastRow[column], row) != row; });
       outputs[0].as<int64_t>()[row] = length;
     }
   });
@@ -187,13 +222,11 @@ SDLC_DEFINE_ROUTINE(sparse_product_count) {
 
 /// (pattern A, pattern B, columns of B, offsets of A B, entries of A, entries of B) -> the columns and entries of A B.
 SDLC_DEFINE_ROUTINE(sparse_product) {
-  withNumberType(outputs[1].element, [&]<class T>(T) {
-    if constexpr (std::is_integral_v<T>)
-      multiplyEntries<std::make_unsigned_t<T>>(inputs, outputs, team);
-    else if (outputs[1].rank == 2)
-      multiplyEntries<std::complex<T>>(inputs, outputs, team);
-    else
+  withEntryType(outputs[1], [&]<class T>(T) {
+    if constexpr (!std::is_integral_v<T>)
       multiplyEntries<T>(inputs, outputs, team);
+    else if constexpr (!std::is_same_v<T, bool>)
+      multiplyEntries<std::make_unsigned_t<T>>(inputs, outputs, team);
   });
 }
 

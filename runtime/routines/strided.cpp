@@ -2,6 +2,8 @@
 
 #include "runtime/routines/simd.h"
 
+#include <complex>
+
 namespace sdlc::rt {
 namespace {
 
@@ -49,14 +51,19 @@ template <class T> void copy(const Strided<T> &from, const Strided<T> &to) {
     return copy(from.transposed(), to.transposed());
   if (to.columnStride == 1 && from.rowStride == -1)
     return copy(from.upsideDown(), to.upsideDown());
-  if (to.columnStride != 1 || (from.columnStride != 1 && from.rowStride != 1))
-    return to.forEach([&](int64_t i, int64_t j) { to(i, j) = from(i, j); });
-  withBestIsa([&]<class Isa>(Isa) {
-    if (from.columnStride == 1)
-      Isa::run([&] { copyRows<kLanes<Isa, T>>(from, to); });
-    else
-      Isa::run([&] { turnColumnsToRows<std::min(8, kLanes<Isa, T>)>(from, to); });
-  });
+  if constexpr (std::is_arithmetic_v<T>)
+    if (to.rows * to.columns > 16 && to.columnStride == 1 && (from.columnStride == 1 || from.rowStride == 1))
+      return withBestIsa([&]<class Isa>(Isa) {
+        if (from.columnStride == 1)
+          Isa::run([&] { copyRows<kLanes<Isa, T>>(from, to); });
+        else
+          Isa::run([&] { turnColumnsToRows<std::min(8, kLanes<Isa, T>)>(from, to); });
+      });
+  constexpr int64_t kBand = 16;
+  for (int64_t left = 0; left < to.columns; left += kBand)
+    for (int64_t i = 0; i < to.rows; ++i)
+      for (int64_t j = left; j < std::min(to.columns, left + kBand); ++j)
+        to(i, j) = from(i, j);
 }
 
 template <class T> void mirrorUpperTriangle(const Strided<T> &a) {
@@ -72,6 +79,8 @@ template <class T> void mirrorUpperTriangle(const Strided<T> &a) {
 
 template void copy(const Strided<float> &, const Strided<float> &);
 template void copy(const Strided<double> &, const Strided<double> &);
+template void copy(const Strided<std::complex<float>> &, const Strided<std::complex<float>> &);
+template void copy(const Strided<std::complex<double>> &, const Strided<std::complex<double>> &);
 template void mirrorUpperTriangle(const Strided<float> &);
 template void mirrorUpperTriangle(const Strided<double> &);
 

@@ -35,7 +35,7 @@ template <class T> Strided<T> rowMajor(T *data, int64_t rows, int64_t columns) {
 }
 
 /// Copies between matrices of one shape that do not overlap, by whole vectors where each has a contiguous axis.
-/// For `float` and `double`.
+/// For `float`, `double` and their complex numbers.
 template <class T> void copy(const Strided<T> &from, const Strided<T> &to);
 
 /// Overwrites the elements below the diagonal of a square matrix with their mirror images.

@@ -63,8 +63,12 @@ template <class T, int Rank, class U, int RightRank> auto solve(const Array<T, R
   return core::Solution<T, Rank, U, RightRank>(core::solve(A.value(), b.value()));
 }
 
-template <class T, int Rank> auto inv(const Array<T, Rank> &A) { return core::PerMatrix<T, Rank, 2>(core::inv(A.value())); }
-template <class T, int Rank> auto det(const Array<T, Rank> &A) { return core::PerMatrix<T, Rank, 0>(core::det(A.value())); }
+template <class T, int Rank> auto inv(const Array<T, Rank> &A) {
+  return core::PerMatrix<T, Rank, 2>(core::inv(A.value()));
+}
+template <class T, int Rank> auto det(const Array<T, Rank> &A) {
+  return core::PerMatrix<T, Rank, 0>(core::det(A.value()));
+}
 
 template <class T, int Rank> struct Slogdet {
   core::PerMatrix<T, Rank, 0> sign;
@@ -117,10 +121,11 @@ template <class T, int Rank, Operand... Tolerance> auto matrix_rank(const Array<
 }
 
 template <class T, int Rank, int RightRank> struct Lstsq {
+  static constexpr int kBatchRank = core::largest({Rank, RightRank}) - 2;
   core::Solution<T, Rank, T, RightRank> x;
   Array<core::RealOf<T>, core::solutionRank<Rank, RightRank>() - 1> residuals;
-  Array<int64_t, core::rankPerMatrix<Rank, 0>()> rank;
-  core::RealPerMatrix<T, Rank, 1> s;
+  Array<int64_t, kBatchRank> rank;
+  Array<core::RealOf<T>, kBatchRank + 1> s;
 };
 template <class T, int Rank, class U, int RightRank, Operand... Tolerance>
 auto lstsq(const Array<T, Rank> &A, const Array<U, RightRank> &b, const Tolerance &...rtol) {
@@ -152,7 +157,11 @@ template <class T, int Rank> using Norm = Array<core::RealOf<core::FloatingOf<T>
 template <class T, int Rank> auto vector_norm(const Array<T, Rank> &x, ord order = ord(2)) {
   return Norm<T, 0>(core::vectorNorm(x.value(), core::allAxes(Rank), false, order.p));
 }
-template <class T, int Rank, int Count> auto vector_norm(const Array<T, Rank> &x, const int (&axes)[Count], ord order = ord(2)) {
+template <class T, int Rank> auto vector_norm(const Array<T, Rank> &x, KeepDims, ord order = ord(2)) {
+  return Norm<T, Rank>(core::vectorNorm(x.value(), core::allAxes(Rank), true, order.p));
+}
+template <class T, int Rank, int Count>
+auto vector_norm(const Array<T, Rank> &x, const int (&axes)[Count], ord order = ord(2)) {
   return Norm<T, core::reducedRank<Rank, Count>()>(core::vectorNorm(x.value(), {axes, axes + Count}, false, order.p));
 }
 template <class T, int Rank, int Count>
@@ -174,6 +183,18 @@ template <class T, int Rank> auto matrix_norm(const Array<T, Rank> &A, NamedNorm
 }
 template <class T, int Rank, class... Order> auto matrix_norm(const Array<T, Rank> &A, KeepDims, Order... order) {
   return Norm<T, Rank>(core::expandDims(core::expandDims(matrix_norm(A, order...).value(), -1), -1));
+}
+
+template <class T, int Rank, class Order> auto matrix_norm(const Array<T, Rank> &A, Order order, KeepDims) {
+  return Norm<T, Rank>(core::expandDims(core::expandDims(matrix_norm(A, order).value(), -1), -1));
+}
+template <class T, int Rank> auto matrix_norm(const Array<T, Rank> &A, KeepDims) {
+  return matrix_norm(A, fro, keepdims);
+}
+
+/// The condition number in the 2-norm; infinite for a singular matrix.
+template <class T, int Rank> auto cond(const Array<T, Rank> &A) {
+  return core::RealPerMatrix<T, Rank, 0>(core::conditionNumber(A.value()));
 }
 
 // NumPy's `norm(x, ord, axis, keepdims)`.

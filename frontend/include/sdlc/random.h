@@ -68,6 +68,15 @@ public:
 #undef SDLC_ONE_PARAMETER
 #undef SDLC_TWO_PARAMETERS
 
+  /// NumPy's form. The scale is a real number or an array, where an integer would be an extent.
+  template <class T = void, Operand A, Operand B, core::Extents... N>
+    requires(core::isFloating(core::typeOf<B>.dtype) || rank_of<B> > 0)
+  auto gamma(const A &shape, const B &scale, const N &...extents) {
+    using Result = core::Sample<T, core::kRankOfShape<N...>, A, B>;
+    return Result(
+        state.next().gamma(Result::dtype, core::valueOf(shape), core::valueOf(scale), core::shapeOf(extents...)));
+  }
+
   /// Uniform on [low, high).
   template <Operand Low, Operand High, core::Extents... N>
   auto integers(const Low &low, const High &high, const N &...extents) {
@@ -76,6 +85,7 @@ public:
         state.next().integers(core::valueOf(low), core::valueOf(high), core::shapeOf(extents...)));
   }
 
+  template <IndexLike N> Index choice(const N &n) { return integers(0, n); }
   /// `k` distinct integers below `n`, in random order. Takes time and memory in proportion to `k`.
   template <IndexLike N, IndexLike K> Vector<int64_t> choice(const N &n, const K &k) {
     return Vector<int64_t>(state.next().choice(core::indexOf(n), core::indexOf(k)));
@@ -95,7 +105,8 @@ public:
   }
 
   /// Positions along the last axis of `weights`, each with a probability in proportion to its weight.
-  template <class T, int Rank, core::Extents... N> auto categorical(const Array<T, Rank> &weights, const N &...extents) {
+  template <class T, int Rank, core::Extents... N>
+  auto categorical(const Array<T, Rank> &weights, const N &...extents) {
     using Row = Array<T, core::reducedRank<Rank, 1>()>;
     return Array<int64_t, core::drawnRank<core::kRankOfShape<N...>, Row>()>(
         state.next().categorical(weights.value(), core::shapeOf(extents...)));

@@ -49,27 +49,58 @@ template <class T, class U> auto matmul(const Sparse<T> &A, const Sparse<U> &B) 
 }
 template <class T, class U> auto dot(const Sparse<T> &A, const Sparse<U> &B) { return matmul(A, B); }
 
+template <class T, class U> auto kron(const Sparse<T> &A, const Sparse<U> &B) {
+  return Sparse<core::Promoted<T, U>>(core::kron(A.value(), B.value()));
+}
+
+template <class T, size_t N> Sparse<T> concat(const Sparse<T> (&blocks)[N], int axis = 0) {
+  std::vector<core::SparseValue> values;
+  for (const Sparse<T> &block : blocks)
+    values.push_back(block.value());
+  return Sparse<T>(core::concat(values, axis));
+}
+template <class T, size_t N> Sparse<T> vstack(const Sparse<T> (&blocks)[N]) { return concat(blocks, 0); }
+template <class T, size_t N> Sparse<T> hstack(const Sparse<T> (&blocks)[N]) { return concat(blocks, 1); }
+
 // Functions that take zero to zero. Each gives the element type that it gives for a dense operand.
 #define SDLC_SPARSE_UNARY(name)                                                                                        \
   template <class T> auto name(const Sparse<T> &A) {                                                                   \
     auto entries = name(Vector<T>(A.value().entries));                                                                 \
     return Sparse<typename decltype(entries)::value_type>(core::withEntries(A.value(), entries.value()));              \
   }
-// clang-format off
-SDLC_SPARSE_UNARY(operator-) SDLC_SPARSE_UNARY(negative) SDLC_SPARSE_UNARY(square) SDLC_SPARSE_UNARY(sign)
-SDLC_SPARSE_UNARY(conj) SDLC_SPARSE_UNARY(round) SDLC_SPARSE_UNARY(floor) SDLC_SPARSE_UNARY(ceil)
-SDLC_SPARSE_UNARY(trunc) SDLC_SPARSE_UNARY(abs) SDLC_SPARSE_UNARY(real) SDLC_SPARSE_UNARY(imag)
-SDLC_SPARSE_UNARY(isnan) SDLC_SPARSE_UNARY(isinf) SDLC_SPARSE_UNARY(sqrt) SDLC_SPARSE_UNARY(cbrt)
-SDLC_SPARSE_UNARY(expm1) SDLC_SPARSE_UNARY(log1p) SDLC_SPARSE_UNARY(sin) SDLC_SPARSE_UNARY(tan)
-SDLC_SPARSE_UNARY(asin) SDLC_SPARSE_UNARY(atan) SDLC_SPARSE_UNARY(sinh) SDLC_SPARSE_UNARY(tanh)
-SDLC_SPARSE_UNARY(asinh) SDLC_SPARSE_UNARY(atanh) SDLC_SPARSE_UNARY(erf)
-// clang-format on
+SDLC_SPARSE_UNARY(operator-)
+SDLC_SPARSE_UNARY(negative)
+SDLC_SPARSE_UNARY(square)
+SDLC_SPARSE_UNARY(sign)
+SDLC_SPARSE_UNARY(conj)
+SDLC_SPARSE_UNARY(round)
+SDLC_SPARSE_UNARY(floor)
+SDLC_SPARSE_UNARY(ceil)
+SDLC_SPARSE_UNARY(trunc)
+SDLC_SPARSE_UNARY(abs)
+SDLC_SPARSE_UNARY(real)
+SDLC_SPARSE_UNARY(imag)
+SDLC_SPARSE_UNARY(isnan)
+SDLC_SPARSE_UNARY(isinf)
+SDLC_SPARSE_UNARY(sqrt)
+SDLC_SPARSE_UNARY(cbrt)
+SDLC_SPARSE_UNARY(expm1)
+SDLC_SPARSE_UNARY(log1p)
+SDLC_SPARSE_UNARY(sin)
+SDLC_SPARSE_UNARY(tan)
+SDLC_SPARSE_UNARY(asin)
+SDLC_SPARSE_UNARY(atan)
+SDLC_SPARSE_UNARY(sinh)
+SDLC_SPARSE_UNARY(tanh)
+SDLC_SPARSE_UNARY(asinh)
+SDLC_SPARSE_UNARY(atanh)
+SDLC_SPARSE_UNARY(erf)
 #undef SDLC_SPARSE_UNARY
 
-                            namespace core {
-  /// The sparse result of an element-wise function of a `Sparse<T>` and `X`.
-  template <Rule rule, class T, class X>
-  using SparseResult = Sparse<TypeOf<applyRule(rule, (typeOf<Scalar<T>> | typeOf<X>).dtype)>>;
+namespace core {
+/// The sparse result of an element-wise function of a `Sparse<T>` and `X`.
+template <Rule rule, class T, class X>
+using SparseResult = Sparse<TypeOf<applyRule(rule, (typeOf<Scalar<T>> | typeOf<X>).dtype)>>;
 } // namespace core
 
 #define SDLC_SPARSE_PAIR(spelling, name, rule, intersect)                                                              \
@@ -161,6 +192,8 @@ SDLC_SPARSE_REDUCTION(min, T)
 SDLC_SPARSE_REDUCTION(argmax, int64_t)
 SDLC_SPARSE_REDUCTION(argmin, int64_t)
 SDLC_SPARSE_REDUCTION(count_nonzero, int64_t)
+SDLC_SPARSE_REDUCTION(any, bool)
+SDLC_SPARSE_REDUCTION(all, bool)
 #undef SDLC_SPARSE_REDUCTION
 
 template <class T, IndexLike K = int> Vector<T> diagonal(const Sparse<T> &A, const K &offset = 0) {

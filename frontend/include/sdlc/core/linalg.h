@@ -40,5 +40,6 @@ Value cross(Value a, Value b, int axis);
 Value vectorNorm(Value x, const Axes &axes, bool keepDims, double order);
 /// For the orders 1, 2 and infinity, and their negatives.
 Value operatorNorm(Value A, double order);
+Value conditionNumber(Value A);
 
 } // namespace sdlc::core

@@ -16,6 +16,7 @@ struct Draw {
   Value exponential(DType type, Value scale, const Values &shape) const;
   Value truncatedNormal(DType type, Value low, Value high, const Values &shape) const;
   Value gamma(DType type, Value shapes, const Values &shape) const;
+  Value gamma(DType type, Value shapes, Value scale, const Values &shape) const;
   Value integers(Value low, Value high, const Values &shape) const;
   /// `count` distinct integers below `population`, in random order.
   Value choice(Value population, Value count) const;

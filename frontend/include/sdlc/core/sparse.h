@@ -19,6 +19,8 @@ SparseValue filter(const SparseValue &A, const SparseValue &mask);
 SparseValue take(const SparseValue &A, Value indices, int axis);
 /// The entries on and above diagonal `offset`, or on and below it.
 SparseValue sparseTriangle(const SparseValue &A, Value offset, bool upper);
+SparseValue concat(const std::vector<SparseValue> &blocks, int axis);
+SparseValue kron(const SparseValue &A, const SparseValue &B);
 SparseValue matmul(const SparseValue &A, const SparseValue &B);
 
 using BinaryFunction = Value (*)(Value, Value);
@@ -41,6 +43,8 @@ Value min(const SparseValue &A, const Axes &axes, bool keepDims);
 Value argmax(const SparseValue &A, const Axes &axes, bool keepDims);
 Value argmin(const SparseValue &A, const Axes &axes, bool keepDims);
 Value count_nonzero(const SparseValue &A, const Axes &axes, bool keepDims);
+Value any(const SparseValue &A, const Axes &axes, bool keepDims);
+Value all(const SparseValue &A, const Axes &axes, bool keepDims);
 } // namespace sparse
 
 Value diagonal(const SparseValue &A, Value offset);
