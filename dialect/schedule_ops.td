@@ -32,7 +32,8 @@ def Sdl_PermuteOp : Sdl_Op<"permute", [NoMemoryEffect, AllTypesMatch<["vector", 
 def Sdl_SweepOp : Sdl_Op<"sweep", [NoMemoryEffect, SingleBlock]> {
   let summary = "stages that share one pass over `rows`, a tile at a time";
   let description = [{
-    Stage k is split along its index `axes[k]`, or not at all where that is -1. A stage reads rows of its own tile from
+    Stage k is split along its index `axes[k]`, whose extent is at most `rows`, or not at all where that is -1.
+    A stage reads rows of its own tile from
     stages of the same depth, and rows within reach from stages of lesser depth, which run that far ahead. The reach is
     the largest of `reach` and that of the sparse layouts read across depths. A result that is not yielded exists for
     one tile only. Result `heirs[k]` takes over the memory of the k-th value `reusing`, if nobody else holds it.

@@ -1,7 +1,7 @@
 add_library(
   sdlc-lowering STATIC
   pipeline.cpp
-  analysis/loop_plan.cpp analysis/maps.cpp analysis/stages.cpp
+  analysis/extents.cpp analysis/loop_plan.cpp analysis/maps.cpp analysis/stages.cpp
   simplify/hoist.cpp simplify/infer_extents.cpp simplify/inline_maps.cpp simplify/inspect_matrices.cpp
   simplify/scalar_patterns.cpp simplify/structure_patterns.cpp simplify/tidy.cpp simplify/updates.cpp
   simplify/widen_sums.cpp

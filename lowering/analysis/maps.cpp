@@ -37,6 +37,10 @@ bool covers(const IndexSpace &space, const Access &access, Operation *op) {
   return true;
 }
 
+bool visitsOnce(const IndexSpace &space, const Access &access) {
+  return llvm::all_of(llvm::seq<int>(space.rank()), [&](int axis) { return access.separates(axis); });
+}
+
 bool definesElements(MapOp map, const IndexSpace &space, size_t result) {
   const Access &write = space.writes[result];
   return !map.isSparse() && isArray(write.array) && cast<StoreOp>(write.op).getCombiner() == Combiner::Assign &&

@@ -21,6 +21,9 @@ bool isGuard(Operation *op);
 /// Whether an access of `op` reaches every element of its array, with a different index along each axis.
 bool covers(const IndexSpace &space, const Access &access, Operation *op);
 
+/// Whether different points of a space reach different elements.
+bool visitsOnce(const IndexSpace &space, const Access &access);
+
 /// Whether a dense map assigns each element of a result once, from one point.
 bool definesElements(MapOp map, const IndexSpace &space, size_t result);
 

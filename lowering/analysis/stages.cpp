@@ -1,5 +1,7 @@
 #include "lowering/analysis/stages.h"
 
+#include "lowering/analysis/extents.h"
+
 namespace sdlc::lowering {
 
 /// A producer that had to run further ahead than this would leave the cache before its reader came.
@@ -13,6 +15,11 @@ bool isStage(Operation *op) {
 Stage::Stage(Operation *op, int axis) : op(op), space(cast<IndexSpaceInterface>(op).describe()), axis(axis) {}
 
 Stage::Stage(Operation *op) : Stage(op, -1) { axis = sweepAxis(op, space); }
+
+bool Stage::sharesRows(const Stage &other) const {
+  auto isDense = [](Operation *op) { return isa<MapOp>(op) && !cast<MapOp>(op).isSparse(); };
+  return rows() && (rows() == other.rows() || (isDense(op) && isDense(other.op) && areNear(rows(), other.rows())));
+}
 
 bool Stage::writesRows(size_t result) const {
   const Access &write = space.writes[result];
@@ -39,7 +46,7 @@ std::optional<Lag> Stage::lagOn(Value value) const {
 }
 
 std::optional<Lag> Stage::lagBehind(const Stage &producer, size_t result) const {
-  if (rows() != producer.rows() || !producer.writesRows(result))
+  if (!sharesRows(producer) || !producer.writesRows(result))
     return std::nullopt;
   return lagOn(producer.op->getResult(result));
 }

@@ -22,6 +22,8 @@ struct Stage {
   /// Null for a stage that runs whole.
   Value rows() const { return axis >= 0 ? space.extents[axis] : Value(); }
   OperandRange inits() const { return cast<IndexSpaceInterface>(op).getInits(); }
+  /// Whether the two can be in one sweep. A dense map may have fewer rows than the sweep, and skips the rest.
+  bool sharesRows(const Stage &other) const;
   /// Whether a tile of the sweep writes exactly those rows of a result.
   bool writesRows(size_t result) const;
   /// Whether tiles contribute to the same elements of a result, so that each thread needs its own copy.

@@ -180,15 +180,17 @@ Place Body::placeAt(Value array, ValueRange indices, bool inBounds, Point point)
     if (regular)
       place.stride = memory.position(b, llvm::map_to_vector(indices, [&](Value x) { return b.integer(*strideOf(x)); }));
   }
-  for (auto [index, extent] : llvm::zip(indices, memory.extents))
+  for (auto [index, extent] : llvm::zip(indices, memory.extents)) {
+    Value &condition = strideOf(index) == 0 ? place.valid : place.mask;
     if (!inBounds && !(wide && isInterior() && isAssumable(index)))
-      place.mask = b.both(place.mask, b.inRange(indexIn(index, true), extent));
+      condition = b.both(condition, b.inRange(indexIn(index, true), extent));
+  }
   return place;
 }
 
 Range Body::interiorOf(Range range) {
-  const Range whole = range;
-  // Offsets and bounds beyond this are far outside any array, and their differences could wrap around.
+  Value nowhere = range.begin, holds = b.constant(b.getI1Type(), 1);
+  // An offset beyond this is far outside any array, and its difference from a bound could wrap around.
   auto limited = [&](Value value) { return b.max(b.min(value, int64_t{1} << 61), -(int64_t{1} << 61)); };
   within({.axis = plan.vector, .indices = {b.integer(0)}}, [&] {
     for (Point point : points()) {
@@ -198,7 +200,7 @@ Range Body::interiorOf(Range range) {
         Value high =
             guard.array ? frame.array(guard.array).extents[guard.position] : evaluate(guard.high, point, false);
         if (strideOf(guard.index) == 0) {
-          range.end = b.select(b.less(index, low), whole.begin, b.select(b.less(index, high), range.end, whole.begin));
+          holds = b.both(holds, guard.array ? b.inRange(index, high) : b.within(index, low, high));
         } else {
           range.begin = b.max(range.begin, b.sub(low, limited(index)));
           range.end = b.min(range.end, b.sub(high, limited(index)));
@@ -206,7 +208,7 @@ Range Body::interiorOf(Range range) {
       }
     }
   });
-  return range;
+  return {range.begin, b.select(holds, range.end, nowhere)};
 }
 
 } // namespace sdlc::lowering

@@ -53,6 +53,7 @@ public:
   Value equal(Value a, Term b);
   /// 0 <= index < extent
   Value inRange(Value index, Value extent);
+  Value within(Value index, Value low, Value high) { return both(equal(less(index, low), 0), less(index, high)); }
   /// Null stands for true.
   Value both(Value a, Value b) { return !a ? b : !b ? a : apply<arith::AndIOp>(a, b); }
   Value select(Value condition, Value a, Term b);

@@ -108,17 +108,19 @@ private:
       }
       return maskedLoop(level, range);
     }
+    // Here the masked form is slow, so unrolling, which leaves more to it, must be needed to hide a sum's latency.
+    const int unroll = llvm::is_contained(space.roles, Role::Reduced) ? std::min(plan.unroll, 2) : 1;
     // The interior starts after whole vectors, so its stores are as well aligned as the row is.
     Range interior = body.interiorOf(range);
     interior.begin = wholeSteps({range.begin, b.add(b.min(interior.begin, range.end), lanes - 1)}, lanes);
     Value exists = b.less(interior.begin, interior.end);
     interior = {b.select(exists, interior.begin, range.begin),
-                b.select(exists, wholeSteps(interior, lanes * plan.unroll), range.begin)};
+                b.select(exists, wholeSteps(interior, lanes * unroll), range.begin)};
     // Two passes let one masked loop serve both ends.
     b.forLoop(b.integer(0), b.integer(2), 1, [&](Value pass) {
       Value first = b.equal(pass, 0);
       maskedLoop(level, {b.select(first, range.begin, interior.end), b.select(first, interior.begin, range.end)});
-      steps(level, {interior.begin, b.select(first, interior.end, interior.begin)}, plan.unroll, lanes, true);
+      steps(level, {interior.begin, b.select(first, interior.end, interior.begin)}, unroll, lanes, true);
     });
   }
 

@@ -30,6 +30,19 @@ Value addresses(Emitter &b, const Place &place) {
   return b.advance(place.address, place.element, b.mul(b.iota(b.getI64Type(), place.lanes), place.stride));
 }
 
+/// The bytes of the widest vector.
+constexpr int kSpareBytes = 128;
+
+/// Applies `valid`. Turning adjacent lanes to spare memory costs less than a mask, above all on an unmapped page.
+Place withoutCondition(Emitter &b, Place place, Value spare) {
+  Value valid = std::exchange(place.valid, {});
+  if (place.lanes == 0 || directionOf(place) > 0)
+    place.address = b.select(valid, place.address, spare);
+  else
+    place.mask = b.both(place.mask, valid);
+  return place;
+}
+
 Value fullMask(Emitter &b, const Place &place) {
   return b.splat(place.mask ? place.mask : b.constant(b.getI1Type(), 1), place.lanes);
 }
@@ -44,8 +57,10 @@ Value ArrayInMemory::position(Emitter &b, ValueRange indices) const {
 }
 
 Value Place::read(Emitter &b) const {
+  if (valid)
+    return withoutCondition(b, *this, b.data(std::string(kSpareBytes, '\0'))).read(b);
   if (lanes == 0)
-    return b.load(element, mask ? b.select(mask, address, b.data(std::string(8, '\0'))) : address);
+    return b.load(element, address);
   const int64_t direction = directionOf(*this);
   if (direction < 0)
     return reversed(b, forwards(b, *this).read(b));
@@ -67,8 +82,10 @@ Value Place::read(Emitter &b) const {
 }
 
 void Place::write(Emitter &b, Value value) const {
+  if (valid)
+    return withoutCondition(b, *this, b.variable(b.getI64Type(), kSpareBytes / 8)).write(b, value);
   if (lanes == 0)
-    return b.store(value, mask ? b.select(mask, address, b.variable(b.getI64Type())) : address);
+    return b.store(value, address);
   const int64_t direction = directionOf(*this);
   if (direction < 0)
     return forwards(b, *this).write(b, reversed(b, value));

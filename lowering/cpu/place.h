@@ -23,6 +23,8 @@ struct Place {
   int lanes = 0; ///< 0 for one element.
   Value stride;  ///< Elements from one lane to the next, if that is regular.
 
+  Value valid; ///< Null, or a condition on all lanes at once.
+
   Value read(Emitter &b) const;
   void write(Emitter &b, Value value) const;
 };

@@ -48,7 +48,7 @@ Value emitScalarOp(Emitter &b, Operation *op, ValueRange x) {
   if (isa<FloorDivOp, ModOp>(op))
     return floorDivide(b, x[0], x[1], isa<ModOp>(op));
   if (isa<WithinOp>(op))
-    return b.both(arith::CmpIOp::create(b, arith::CmpIPredicate::sge, x[0], x[1]), b.less(x[0], x[2]));
+    return b.within(x[0], x[1], x[2]);
   if (isa<RandomOp>(op))
     return philox(b, x[0], x[1], x[2]);
   if (isa<ToIntOp>(op))

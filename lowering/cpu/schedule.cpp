@@ -148,7 +148,7 @@ private:
     Place place{array.element, array.address(b, indices)};
     if (!load.getInbounds())
       for (auto [index, extent] : llvm::zip(indices, array.extents))
-        place.mask = b.both(place.mask, b.inRange(index, extent));
+        place.valid = b.both(place.valid, b.inRange(index, extent));
     host.bind(load, {place.read(b)});
   }
 

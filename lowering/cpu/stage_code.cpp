@@ -8,6 +8,10 @@ StageCode emitStage(Emitter &b, Frame &frame, const Stage &stage, const Twine &n
   auto function = b.define(name, {b.pointerType(), b.getI64Type(), b.getI64Type()}, LLVM::Linkage::Internal);
   StageScope scope{
       b, {b, frame, function.getArgument(0), stage.op}, stage, {function.getArgument(1), function.getArgument(2)}};
+  if (stage.rows() && stage.rows() != cast<SweepOp>(stage.op->getParentOp()).getRows()) {
+    Value rows = scope.frame.scalar(stage.rows());
+    scope.tile = {b.min(scope.tile.begin, rows), b.min(scope.tile.end, rows)};
+  }
   const std::optional<Contraction> contraction = matchContraction(cast<MapOp>(stage.op), stage.space);
   StageCode code = contraction ? emitContraction(scope, *contraction) : emitLoopNest(scope);
   LLVM::ReturnOp::create(b, ValueRange());

@@ -120,6 +120,9 @@ private:
     if (auto full = init.getDefiningOp<FullOp>()) {
       value.start = initialised ? Start::FilledIfIdle : Start::Filled;
       value.startSlot = frame.slotOf(full.getValue());
+      // The sweep's last tiles may lie beyond this array, so it is filled whole.
+      if (value.storage == Storage::Stored && sweep && stage.rows() != sweep.getRows())
+        value.byRows = 0;
     } else if (isArray(init) && !isFresh(init)) {
       value.start = Start::Copied;
       value.startSlot = addExtra(host[init]);

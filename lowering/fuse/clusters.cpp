@@ -85,8 +85,8 @@ void Clustering::followDependences() {
 }
 
 bool Clustering::accepts(int cluster, const Stage &stage) const {
-  return cluster > 0 && stage.rows() && !members[cluster].empty() && members[cluster].size() < kMaxStages &&
-         nodes[members[cluster].front()].stage->rows() == stage.rows();
+  return cluster > 0 && !members[cluster].empty() && members[cluster].size() < kMaxStages &&
+         llvm::all_of(members[cluster], [&](int member) { return stage.sharesRows(*nodes[member].stage); });
 }
 
 /// What a cluster reads from memory and leaves there.

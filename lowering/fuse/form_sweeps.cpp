@@ -51,7 +51,12 @@ Operation *buildSweep(MutableArrayRef<Stage> stages, Operation *before, Value on
     depths.push_back(stage.depth);
   }
   ImplicitLocOpBuilder b(stages.front().op->getLoc(), before);
-  Value rows = stages.front().rows() ? stages.front().rows() : one;
+  SetVector<Value> extents;
+  for (const Stage &stage : stages)
+    extents.insert(stage.rows() ? stage.rows() : one);
+  Value rows = extents.front();
+  for (Value extent : extents)
+    rows = b.createOrFold<arith::MaxSIOp>(rows, extent);
   auto sweep = SweepOp::create(b, ValueRange(results).getTypes(), rows, axes, depths, reach, ValueRange(), nullptr);
   b.createBlock(&sweep.getRegion());
   Operation *yield = YieldOp::create(b, results);

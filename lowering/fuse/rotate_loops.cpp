@@ -17,7 +17,7 @@ public:
     const size_t before = head.size();
     const bool sharedBefore = shares;
     const bool fresh = llvm::all_of(stage.inits(), [](Value init) { return !isArray(init) || isFresh(init); });
-    if (fresh && stage.rows() == last.front().rows() &&
+    if (fresh && stage.sharesRows(last.front()) &&
         llvm::all_of(usedValues(stage.op), [&](Value value) { return isAvailable(value, &stage); })) {
       head.insert(stage.op);
       return;

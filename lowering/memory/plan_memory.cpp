@@ -56,8 +56,7 @@ bool canOverwrite(SweepOp sweep, ArrayRef<Stage> stages, const Stage &heir, size
         return false;
   }
   auto map = dyn_cast<MapOp>(heir.op);
-  const bool once = map && (updates || definesElements(map, heir.space, number)) &&
-                    llvm::all_of(llvm::seq<int>(heir.space.rank()), [&](int axis) { return write.separates(axis); });
+  const bool once = map && (updates || definesElements(map, heir.space, number)) && visitsOnce(heir.space, write);
   for (const Stage &stage : stages) {
     if (!neededArrays(stage.op).contains(donor))
       continue;

@@ -10,6 +10,9 @@ constexpr size_t kMaxBodySize = 256;
 /// Arithmetic that costs less than a trip to memory, for a map that reads one array as large as itself, or none.
 constexpr int kCheapBesideStream = 3, kCheapAlone = 6;
 
+/// Writing an element to memory and reading it again, in additions and loads from the cache.
+constexpr size_t kCostOfStoring = 32;
+
 enum class Producer : uint8_t {
   View,  ///< One load at affine subscripts, and nothing else.
   Cheap, ///< Worth computing again for each reader.
@@ -98,11 +101,14 @@ bool inlineIntoReaders(MapOp producer, bool viewsOnly) {
     else if (kind != Producer::View && !isa<DimOp>(user))
       return false;
   }
-  if (kind == Producer::Costly && readers.size() != 1)
+  const bool readsOneArray =
+      llvm::all_of(space.reads, [&](const Access &read) { return read.array == space.reads[0].array; });
+  if (kind == Producer::Costly && readers.size() != 1 && !readsOneArray)
     return false;
 
   // Unless it is a view, the array has to vanish for this to pay, so one reader that declines decides for all.
   SmallVector<SmallVector<Access, 1>> groups;
+  bool shifted = false;
   for (Operation *reader : readers) {
     bool pays = !crossesUpdate(producer, space, reader) &&
                 (reader->getBlock() == producer->getBlock() ||
@@ -115,8 +121,8 @@ bool inlineIntoReaders(MapOp producer, bool viewsOnly) {
           consumer.getBody()->getOperations().size() + own.size() * producer.getBody()->getOperations().size();
       pays &= !needsArray(consumer, outer, kind) && (kind == Producer::View || size <= kMaxBodySize);
       if (kind == Producer::Costly)
-        pays &= own.size() == 1 &&
-                llvm::all_of(llvm::seq<int>(outer.rank()), [&](int axis) { return own[0][0].separates(axis); });
+        pays &= llvm::all_of(own, [&](const auto &group) { return visitsOnce(outer, group.front()); });
+      shifted |= own.size() > 1;
     } else {
       own.push_back({Access{array, {}, cast<LoadOp>(reader).getInbounds(), reader}});
     }
@@ -125,6 +131,11 @@ bool inlineIntoReaders(MapOp producer, bool viewsOnly) {
     else if (kind != Producer::View)
       return false;
   }
+
+  // Read only in its own rows, it will stay in a tile. Read by a stencil, it would have to be stored.
+  const size_t repeated = (groups.size() - 1) * (arithmeticCost(producer) + space.reads.size());
+  if (kind == Producer::Costly && groups.size() > 1 && (!shifted || repeated > kCostOfStoring))
+    return false;
 
   for (const auto &group : groups) {
     const bool inBounds = llvm::any_of(group, [](const Access &read) { return read.inBounds; });

@@ -1,29 +1,10 @@
 // Maps that change part of an existing array.
 #include "lowering/simplify/updates.h"
 
+#include "lowering/analysis/extents.h"
 #include "lowering/passes.h"
 
 namespace sdlc::lowering {
-namespace {
-
-/// Wider margins may well be most of the array.
-constexpr int64_t kMaxMargin = 8;
-
-/// The value n in n + c or max(n + c, 0), for a small constant c.
-Value withoutMargin(Value extent) {
-  if (auto clamp = extent.getDefiningOp<arith::MaxSIOp>(); clamp && matchPattern(clamp.getRhs(), m_Zero()))
-    extent = clamp.getLhs();
-  auto sum = extent.getDefiningOp<arith::AddIOp>();
-  const int64_t margin = sum ? getConstantIntValue(sum.getRhs()).value_or(INT64_MAX) : INT64_MAX;
-  return margin >= -2 * kMaxMargin && margin <= 2 * kMaxMargin ? sum.getLhs() : extent;
-}
-
-bool isNearly(Value part, Value whole) {
-  std::optional<int64_t> a = getConstantIntValue(part), b = getConstantIntValue(whole);
-  return a && b ? 2 * *a > *b : withoutMargin(part) == withoutMargin(whole);
-}
-
-} // namespace
 
 bool expandUpdate(MapOp map) {
   if (map.isSparse() || map.getNumResults() != 1 || map.getInits()[0].getDefiningOp<EmptyOp>())
@@ -37,7 +18,7 @@ bool expandUpdate(MapOp map) {
   for (auto [number, subscript] : llvm::enumerate(write.subscripts)) {
     const int axis = static_cast<int>(number);
     Value whole = knownExtent(old, axis, map);
-    if (!subscript.isShiftOf(axis) || !subscript.offset || !whole || !isNearly(space.extents[axis], whole))
+    if (!subscript.isShiftOf(axis) || !subscript.offset || !whole || !areNear(space.extents[axis], whole))
       return false;
   }
 
@@ -66,7 +47,7 @@ void isolateUpdates(Kernel kernel) {
       return;
     const IndexSpace space = map.describe();
     const Access &write = space.writes[0];
-    const bool once = llvm::all_of(llvm::seq<int>(space.rank()), [&](int axis) { return write.separates(axis); });
+    const bool once = visitsOnce(space, write);
     if (llvm::none_of(space.reads, [&](const Access &read) {
           return read.array == map.getInits()[0] && !(once && samePosition(read, write));
         }))

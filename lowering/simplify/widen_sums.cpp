@@ -38,8 +38,8 @@ void widenSums(Kernel kernel) {
       return;
     for (auto [write, init] : llvm::zip(space.writes, map.getInitsMutable())) {
       auto store = cast<StoreOp>(write.op);
-      const bool sums = store.getCombiner() == Combiner::Add && store.getValue().getType().isF32() &&
-                        !llvm::all_of(llvm::seq<int>(space.rank()), [&](int axis) { return write.separates(axis); });
+      const bool sums =
+          store.getCombiner() == Combiner::Add && store.getValue().getType().isF32() && !visitsOnce(space, write);
       if (sums && (!isArray(init.get()) || init.get().getDefiningOp<FullOp>()))
         widen(map, write, init);
     }

@@ -1,0 +1,35 @@
+// RUN: sdlc-opt --sdl-infer-extents %s | FileCheck %s
+
+// CHECK-LABEL: @kept
+// CHECK: sdl.loop {{.*}} fixed [1]
+// CHECK-NOT: sdl.dim
+func.func @kept(%x: tensor<?xf64>, %count: i64, %done: i1) -> tensor<?xf64> {
+  %r = sdl.loop (%count) carrying(%x : tensor<?xf64>) {
+  ^bb0(%step: i64, %u: tensor<?xf64>):
+    sdl.break_if %done (%u : tensor<?xf64>)
+    %n = sdl.dim %u, 0 : tensor<?xf64>
+    %y_init = sdl.empty (%n) : tensor<?xf64>
+    %y = sdl.map (%n) into(%y_init : tensor<?xf64>) {
+    ^bb0(%i: i64):
+      %a = sdl.load %u[%i] inbounds : tensor<?xf64>
+      %v = sdl.math "exp"(%a) : f64
+      sdl.store assign %v at [%i] inbounds : f64
+    }
+    sdl.yield %y : tensor<?xf64>
+  }
+  return %r : tensor<?xf64>
+}
+
+// CHECK-LABEL: @growing
+// CHECK: sdl.loop {{.*}} fixed [0]
+// CHECK: sdl.dim
+func.func @growing(%x: tensor<?xf64>, %count: i64, %value: f64) -> tensor<?xf64> {
+  %r = sdl.loop (%count) carrying(%x : tensor<?xf64>) {
+  ^bb0(%step: i64, %u: tensor<?xf64>):
+    %n = sdl.dim %u, 0 : tensor<?xf64>
+    %more = arith.addi %n, %step : i64
+    %y = sdl.full %value (%more) : tensor<?xf64>
+    sdl.yield %y : tensor<?xf64>
+  }
+  return %r : tensor<?xf64>
+}
