@@ -57,8 +57,10 @@ void insertFiniteChecks(func::FuncOp kernel) {
     if (isFloating(value) && !excused.contains(value))
       RequireOp::create(b, false, allFinite(b, value), message, ValueRange());
   };
-  for (Value input : kernel.getArguments())
-    check(input, "an input holds a NaN or an infinity");
+  for (BlockArgument input : kernel.getArguments()) {
+    auto name = kernel.getArgAttrOfType<StringAttr>(input.getArgNumber(), "sdl.name");
+    check(input, (name ? "the input " + name.str() : "an input") + " holds a NaN or an infinity");
+  }
   for (Operation *op : ops) {
     if (isa<MapOp>(op->getParentOp()) || isa<arith::ConstantOp, EmptyOp, FullOp, LoopOp, scf::IfOp>(op))
       continue;

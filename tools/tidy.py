@@ -7,6 +7,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -43,10 +44,10 @@ def key_of(entry: Entry, build: Path, settings: str) -> str | None:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def check(entry: Entry, build: Path, settings: str) -> bool:
+def findings_in(entry: Entry, build: Path, settings: str) -> list[str]:
     key = key_of(entry, build, settings)
     if key and (PASSED / key).exists():
-        return True
+        return []
     # A database of its own, since clang-tidy would check a file once for each target that compiles it.
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
@@ -54,10 +55,10 @@ def check(entry: Entry, build: Path, settings: str) -> bool:
             [TIDY, "--quiet", "-p", folder, entry["file"]], capture_output=True, text=True, check=False
         )
     if result.returncode != 0:
-        print(result.stdout or result.stderr, flush=True)
-    elif key:
+        return re.split(r"(?m)^(?=\S+: error: )", result.stdout or result.stderr or f"{TIDY} died on {entry['file']}\n")
+    if key:
         (PASSED / key).touch()
-    return result.returncode == 0
+    return []
 
 
 def main() -> int:
@@ -70,8 +71,11 @@ def main() -> int:
     settings = output_of(TIDY, "--version").splitlines()[0] + digest_of(ROOT / ".clang-tidy")
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda entry: check(entry, build, settings), entries.values()))
-    return 0 if all(results) else 1
+        results = pool.map(lambda entry: findings_in(entry, build, settings), entries.values())
+    # Each file that includes a header repeats its findings.
+    findings = dict.fromkeys(finding for result in results for finding in result)
+    print(*findings, sep="", end="")
+    return 1 if findings else 0
 
 
 if __name__ == "__main__":

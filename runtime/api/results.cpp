@@ -82,7 +82,7 @@ void prepareCopy(BufferPool &pool, const sdlc_parameter &parameter, Slot *slots,
 
 void deleteTensor(DLManagedTensor *self) {
   delete static_cast<OwnedTensor *>(self->manager_ctx);
-  *self = {};
+  *self = kEmptyTensor;
 }
 
 void handOver(OwnedTensor *owned, const sdlc_parameter &parameter, DLManagedTensor &result) {

@@ -10,6 +10,9 @@
 
 namespace sdlc::rt {
 
+/// As a result, it receives a new array.
+constexpr DLManagedTensor kEmptyTensor{{nullptr, {kDLCPU, 0}}};
+
 inline bool sameType(DLDataType a, DLDataType b) { return a.code == b.code && a.bits == b.bits && a.lanes == b.lanes; }
 inline bool isComplex(DLDataType type) { return type.code == kDLComplex; }
 inline int64_t bytesOf(DLDataType type) { return type.bits / 8; }

@@ -1,10 +1,10 @@
 #include "runtime/core/buffer.h"
 
-#include "runtime/core/error.h"
+#include "runtime/core/memory_limit.h"
 
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstdlib>
@@ -18,17 +18,6 @@ constexpr int64_t kHugePage = int64_t{2} << 20;
 constexpr int64_t kTrimBytes = int64_t{32} << 20;
 
 int64_t roundUp(int64_t value, int64_t multiple) { return (value + multiple - 1) / multiple * multiple; }
-
-[[noreturn]] void outOfMemory(int64_t bytes) {
-  fail("out of memory: an array needs {:.1f} MiB ({} bytes); use a smaller problem or free some memory",
-       static_cast<double>(bytes) / (1 << 20), bytes);
-}
-
-/// The kernel may grant more than it has and kill the process later.
-bool exceedsMachine(int64_t bytes) {
-  struct sysinfo info{};
-  return sysinfo(&info) == 0 && static_cast<uint64_t>(bytes) / info.mem_unit > info.totalram + info.totalswap;
-}
 
 /// Eight classes per power of two. Pages beyond those asked for are never touched.
 struct SizeClass {
@@ -57,8 +46,8 @@ Memory::Memory(int64_t bytes) : bytes(bytes) {
     base.reset(start);
     return;
   }
-  if (exceedsMachine(bytes))
-    outOfMemory(bytes);
+  if (bytes >= kTrimBytes)
+    requireRoom(bytes);
   const int64_t mappedBytes = roundUp(bytes, kHugePage) + 2 * kHugePage;
   void *mapped = mmap(nullptr, mappedBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED)
@@ -91,8 +80,13 @@ Buffer *BufferPool::acquire(int64_t bytes) {
   } else {
     if (bytes >= kTrimBytes || idleBytes >= 8 * kTrimBytes)
       trim();
-    if (bytes >= kTrimBytes && exceedsMachine(sizeClass.bytes))
-      outOfMemory(bytes);
+    if (bytes >= kTrimBytes) {
+      int64_t promised = 0;
+      for (const Buffer &live : buffers)
+        promised += live.references > 0 ? live.memory.size() : 0;
+      // A size class adds at most an eighth, which is never touched.
+      requireRoom(bytes, promised / 9 * 8);
+    }
     Memory memory(sizeClass.bytes);
     if (vacant.empty())
       vacant.push_back(&buffers.emplace_back());

@@ -24,7 +24,7 @@ struct Result {
   }
 
   double scalar[2] = {};
-  DLManagedTensor tensor{};
+  DLManagedTensor tensor = rt::kEmptyTensor;
   sdlc_sparse *matrix = nullptr;
 };
 

@@ -130,7 +130,7 @@ def test_emit(sdlc, stage, expected):
 def test_out_of_memory_says_how_much_was_needed(sdlc, target):
     message = sdlc.fail(SOURCE, {"n": 10**13}, kernel="ramp")
     assert "out of memory" in message
-    assert "80000000000000 bytes" in message
+    assert "72.8 TiB (80000000000000 bytes)" in message
 
 
 @pytest.mark.parametrize(

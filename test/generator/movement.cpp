@@ -59,7 +59,7 @@ Result reshaping(Scope &scope) {
         newAxis(outer->extent * inner->extent, outer->lowest * inner->lowest, outer->highest * inner->highest);
     shape.erase(shape.begin() + axis + 1);
   }
-  const Term y{core::reshape(x->value, extentsOf(shape)), shape, x->bound};
+  Term y{core::reshape(x->value, extentsOf(shape)), shape, x->bound};
   if (scope.dice.percent(50))
     return y;
   const Term changed = sumOf(y, scope.filling(shape));

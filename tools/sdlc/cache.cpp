@@ -84,7 +84,7 @@ const Scratch &Cache::scratch() {
 std::optional<fs::path> Cache::find(const Digest &key) const {
   const fs::path link = root / (key.hex() + ".key");
   std::error_code error;
-  const fs::path file = root / fs::read_symlink(link, error);
+  fs::path file = root / fs::read_symlink(link, error);
   if (error || nameByContents(file) != file.filename())
     return std::nullopt;
   markUsed(link);
