@@ -37,6 +37,7 @@ struct Partition {
 
 /// What one thread keeps between sweeps, so that they allocate nothing.
 struct alignas(128) Worker {
+  int phase = 0;
   std::vector<Slot> frame;
   std::vector<Slot> slices; ///< The frame as a routine sees it, cut to one tile.
   std::vector<View> views;
@@ -57,6 +58,7 @@ struct Context {
 
   Team team;
   std::vector<Worker> workers;
+  Memory briefing; ///< All that the workers read about the current sweep.
   BufferPool pool;
   Statistics statistics;
   Partition partition;

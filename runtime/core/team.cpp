@@ -35,12 +35,13 @@ void parallel(int threads, Job job) {
 
 } // namespace
 
-Team::Team(int threads) : threads(threads > 0 ? threads : omp_get_max_threads()) {}
+Team::Team(int threads) : threads(threads > 0 ? threads : omp_get_max_threads()), reports(this->threads) {}
 
 void Team::work(int thread, int stride) noexcept {
   try {
-    for (int number = thread; number < order.count; number += stride)
-      (*order.job)(number);
+    const Job job = *order.job;
+    for (int number = thread, count = order.count; number < count; number += stride)
+      job(number);
   } catch (...) {
     std::scoped_lock lock(failureMutex);
     failure = std::current_exception();
@@ -61,16 +62,22 @@ void Team::publish() {
 void Team::run(int count, Job job) {
   if (count <= 1)
     return job(0);
-  order.job = &job;
+  order.job = job;
   order.count = count;
   if (residents == 0) {
     parallel(count, [&](int thread) { work(thread, omp_get_num_threads()); });
   } else {
     publish();
     work(0, residents);
-    const uint32_t expected = order.epoch.load(std::memory_order_relaxed) * (residents - 1);
-    for (int attempt = 0; finished.load(std::memory_order_acquire) != expected; attempt += attempt < kSpins)
-      relax(attempt);
+    const uint32_t epoch = order.epoch.load(std::memory_order_relaxed);
+    for (int thread = 1, attempt = 0; thread < residents; attempt += attempt < kSpins) {
+      for (int other = thread + 1; other < residents; ++other)
+        __builtin_prefetch(&reports[other]);
+      while (thread < residents && reports[thread].epoch.load(std::memory_order_acquire) == epoch)
+        ++thread;
+      if (thread < residents)
+        relax(attempt);
+    }
   }
   rethrow();
 }
@@ -90,7 +97,7 @@ void Team::serve(int thread) {
     if (order.count < 0)
       return;
     work(thread, stride);
-    finished.fetch_add(1, std::memory_order_release);
+    reports[thread].epoch.store(seen + 1, std::memory_order_release);
   }
 }
 
@@ -98,7 +105,8 @@ void Team::reside(Job schedule) {
   if (threads == 1)
     return schedule(0);
   order.epoch = 0;
-  finished = 0;
+  for (Report &report : reports)
+    report.epoch = 0;
   parallel(threads, [&](int thread) {
     if (thread != 0)
       return serve(thread);

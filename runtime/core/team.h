@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <exception>
 #include <mutex>
+#include <optional>
+#include <vector>
 
 namespace sdlc::rt {
 
@@ -35,6 +38,10 @@ public:
   /// Runs `schedule(0)` on this thread inside one parallel region, in which `run` costs a flag and not a fork.
   void reside(Job schedule);
 
+  /// A few words that a job can hand back for nothing: they share a cache line with the news that it has finished.
+  using Note = std::array<int64_t, 7>;
+  Note &noteOf(int job) { return reports[job].note; }
+
 private:
   void work(int thread, int stride) noexcept;
   void serve(int thread);
@@ -46,12 +53,17 @@ private:
   std::mutex failureMutex;
   std::exception_ptr failure;
 
+  // Passing a cache line between cores can take a quarter of a microsecond, so an order is all in one.
   struct alignas(128) {
     std::atomic<uint32_t> epoch{0};
     int count = 0; ///< Negative to dismiss the residents.
-    const Job *job = nullptr;
+    std::optional<Job> job;
   } order;
-  alignas(128) std::atomic<uint32_t> finished{0};
+  struct alignas(128) Report {
+    std::atomic<uint32_t> epoch{0}; ///< Of the latest order that this thread has finished.
+    Note note;
+  };
+  std::vector<Report> reports;
   alignas(128) std::atomic<int> sleepers{0};
 };
 

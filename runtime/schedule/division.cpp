@@ -11,8 +11,8 @@ namespace {
 using Kind = PlannedStage::Kind;
 
 /// The least work, in nanoseconds, that repays a thread that is waiting, and one that has to be forked.
-constexpr double kResidentGrain = 700, kForkedGrain = 4000;
-constexpr double kLayoutNanosecondsPerByte = 0.02, kRoutineNanosecondsPerByte = 0.5;
+constexpr double kResidentGrain = 1400, kForkedGrain = 4000;
+constexpr double kRoutineNanosecondsPerByte = 0.5;
 /// Filling and merging a private copy.
 constexpr double kPrivateNanosecondsPerByte = 0.1;
 /// Private copies may take this much memory, or as much as the sweep touches anyway.
@@ -23,16 +23,18 @@ constexpr int64_t kTileBytes = int64_t{96} << 10;
 constexpr int64_t kContractionRows = 512, kContractionScratchBytes = int64_t{16} << 20;
 /// Running ahead gains nothing for a share that stays in the cache anyway.
 constexpr int64_t kCachedBytes = int64_t{1} << 20;
+/// A product pays more for the rows at its sides, so it runs ahead only where the last cache is too small.
+constexpr int64_t kCachedProductBytes = int64_t{16} << 20;
 
 struct Survey {
   double work = 0;
-  int64_t bytes = 0, rowBytes = 0, tileRowBytes = 0, privateBytes = 0, reach = 0;
+  int64_t phases = 1, bytes = 0, rowBytes = 0, tileRowBytes = 0, privateBytes = 0, reach = 0;
   const SparseLayout *layout = nullptr;
   bool contracts = false, whole = false, fillsRows = false, stagesShare = true;
 };
 
 Survey survey(const SweepPlan &plan, const Slot *frame) {
-  Survey found{.reach = plan.reach};
+  Survey found{.phases = plan.stages().back().depth + 1, .reach = plan.reach};
   const int64_t rows = frame[kRowsSlot].i64;
   for (const PlannedValue &value : plan.values()) {
     if (value.operand.rank == 0)
@@ -54,7 +56,8 @@ Survey survey(const SweepPlan &plan, const Slot *frame) {
       found.work += frame[stage.slot + 1].f64;
     } else if (stage.kind == Kind::Product) {
       found.layout = static_cast<const SparseLayout *>(frame[stage.slot].pointer);
-      found.work += kLayoutNanosecondsPerByte * static_cast<double>(found.layout->bytes);
+      found.work += found.layout->nanoseconds;
+      found.phases = std::max<int64_t>(found.phases, 2); // Passing x between cores costs as much as a barrier.
       found.bytes += found.layout->bytes;
       found.reach = std::max(found.reach, found.layout->reach);
     } else {
@@ -75,7 +78,8 @@ int chooseThreads(const Context &context, const Survey &found, int64_t rows) {
   double threads = available;
   if (!context.finestGrain) {
     const bool follows = context.team.isResident() && context.partition.rows == rows;
-    threads = std::max(found.work / (context.team.isResident() ? kResidentGrain : kForkedGrain),
+    threads = std::max(found.work / static_cast<double>(found.phases) /
+                           (context.team.isResident() ? kResidentGrain : kForkedGrain),
                        follows ? static_cast<double>(context.partition.bounds.size() - 1) : 1.0);
     if (found.privateBytes > 0) {
       const auto each = static_cast<double>(found.privateBytes);
@@ -129,6 +133,12 @@ int64_t chooseTileRows(const Context &context, const SweepPlan &plan, const Surv
   return roundUp(std::min(std::max(tileRows, found.layout != nullptr ? int64_t{256} : 1), rows), alignment);
 }
 
+bool gainsByRunningAhead(const Survey &found, int threads) {
+  if (found.layout == nullptr)
+    return found.bytes > kCachedBytes * threads;
+  return found.layout->repeatedRows == 0 && found.bytes > kCachedProductBytes * threads;
+}
+
 } // namespace
 
 Division divide(Context &context, const SweepPlan &plan, const Slot *frame) {
@@ -146,9 +156,10 @@ Division divide(Context &context, const SweepPlan &plan, const Slot *frame) {
   if (found.tileRowBytes > 0)
     division.scratchBytes = found.tileRowBytes * division.tileRows + kScratchAlignment * plan.valueCount;
   const int64_t depth = plan.stages().back().depth;
-  const int64_t lead = roundUp(found.reach, found.layout != nullptr ? SparseLayout::kRowAlignment : 1);
+  const int64_t grain = context.finestGrain ? SparseLayout::kRowAlignment : SparseLayout::kRowGrain;
+  const int64_t lead = roundUp(found.reach, found.layout != nullptr ? grain : 1);
   if (depth > 0 && (context.finestGrain ||
-                    (found.bytes > kCachedBytes * division.threads && 4 * depth * lead < rows / division.threads)))
+                    (gainsByRunningAhead(found, division.threads) && 4 * depth * lead < rows / division.threads)))
     division.lead = lead;
   return division;
 }

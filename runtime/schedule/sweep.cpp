@@ -6,6 +6,7 @@
 #include "runtime/schedule/entry_points.h"
 
 #include <algorithm>
+#include <new>
 
 namespace sdlc::rt {
 namespace {
@@ -22,64 +23,91 @@ void reserve(Memory &memory, int64_t bytes) {
   }
 }
 
+bool isIdle(const PlannedStage &stage, const Slot *frame) {
+  return stage.kind <= Kind::Contraction && frame[stage.slot + 1].f64 == 0;
+}
+
+bool needsFill(const SweepPlan &plan, const PlannedValue &value, const Slot *frame) {
+  return value.start == Start::Filled ||
+         (value.start == Start::FilledIfIdle && isIdle(plan.stages()[value.stage], frame));
+}
+
+void allocate(Context &context, const SweepPlan &plan, const PlannedValue &value, Slot *frame) {
+  const int64_t bytes = bytesFrom(value.operand, frame);
+  Buffer *buffer = value.donorSlot != kNoSlot ? frame[value.donorSlot].buffer : nullptr;
+  if (buffer != nullptr && buffer->references == 1) {
+    context.pool.renew(buffer);
+    ++buffer->references;
+  } else {
+    buffer = context.pool.acquire(bytes);
+    if (value.start == Start::Copied)
+      copy(&context.team, buffer->data, frame[value.startSlot].buffer->data, bytes);
+  }
+  frame[value.operand.slot].buffer = buffer;
+  if (value.byRows == 0 && needsFill(plan, value, frame))
+    fill(&context.team, buffer->data, bytes, value.operand.element, frame[value.startSlot]);
+}
+
+/// Each cache line that a worker takes from thread 0 can cost a quarter of a microsecond. A Sweep is therefore followed
+/// in memory by its bounds and its frame, and refers to nothing else that changes, so all of it arrives at once.
 class Sweep {
 public:
-  Sweep(Context &context, const SweepPlan &plan, Slot *frame) : context(context), plan(plan), frame(frame) {}
+  static Sweep &brief(Context &context, const SweepPlan &plan, const Slot *frame) {
+    const Division division = divide(context, plan, frame);
+    const auto bytes = static_cast<int64_t>(sizeof(Sweep) + (division.threads + 1 + plan.slotCount) * sizeof(Slot));
+    reserve(context.briefing, std::max(bytes, kBriefingBytes));
+    return *new (context.briefing.data()) Sweep(context, plan, frame, division);
+  }
 
-  void run() {
-    for (const PlannedValue &value : plan.values())
-      if (value.storage == Storage::Stored && value.operand.rank > 0)
-        allocate(value);
-    division = divide(context, plan, frame);
-    for (const PlannedValue &value : plan.values())
-      if (value.merge != Merge::None && value.operand.rank > 0 && division.threads > 1)
-        privateBytes += roundUp(bytesFrom(value.operand, frame), kScratchAlignment);
+  void run(Slot *results) {
+    team.run(division.threads, *this);
+    for (int depth = 1; depth <= lastDepth() && division.threads > 1; ++depth)
+      team.run(division.threads, resume);
+    collect(results);
+  }
 
-    const int phases = division.threads > 1 ? lastDepth() + 1 : 1;
-    for (phase = 0; phase < phases; ++phase)
-      context.team.run(division.threads, [this](int thread) { work(thread); });
-    collect();
+  /// The first phase.
+  void operator()(int thread) const {
+    for (int64_t byte = kCacheLine; byte < kBriefingBytes && thread > 0; byte += kCacheLine)
+      __builtin_prefetch(reinterpret_cast<const char *>(this) + byte);
+    prepare(thread);
+    runPhase(thread, workers[thread].phase = 0);
   }
 
 private:
-  int lastDepth() const { return plan.stages().back().depth; }
-  bool isIdle(const PlannedStage &stage) const {
-    return stage.kind <= Kind::Contraction && frame[stage.slot + 1].f64 == 0;
-  }
-  bool needsFill(const PlannedValue &value) const {
-    return value.start == Start::Filled || (value.start == Start::FilledIfIdle && isIdle(plan.stages()[value.stage]));
+  static constexpr int64_t kCacheLine = 64, kBriefingBytes = 8 * kCacheLine;
+
+  Sweep(Context &context, const SweepPlan &plan, const Slot *source, const Division &chosen)
+      : team(context.team), workers(context.workers.data()), plan(plan), division(chosen) {
+    auto *bounds = reinterpret_cast<int64_t *>(this + 1);
+    std::copy_n(chosen.bounds, division.threads > 1 ? division.threads + 1 : 0, bounds);
+    division.bounds = bounds;
+    frame = reinterpret_cast<Slot *>(bounds + division.threads + 1);
+    std::copy_n(source, plan.slotCount, frame);
+    frame[kTeamSlot].pointer = division.threads == 1 ? &team : nullptr;
+    for (const PlannedValue &value : plan.values()) {
+      if (value.operand.rank == 0 || value.storage == Storage::Tile)
+        continue;
+      frame[value.operand.slot].pointer = source[value.operand.slot].buffer->data;
+      if (value.merge != Merge::None && division.threads > 1)
+        privateBytes += roundUp(bytesFrom(value.operand, frame), kScratchAlignment);
+    }
   }
 
-  void allocate(const PlannedValue &value) {
-    const int64_t bytes = bytesFrom(value.operand, frame);
-    Buffer *buffer = value.donorSlot != kNoSlot ? frame[value.donorSlot].buffer : nullptr;
-    if (buffer != nullptr && buffer->references == 1) {
-      context.pool.renew(buffer);
-      ++buffer->references;
-    } else {
-      buffer = context.pool.acquire(bytes);
-      if (value.start == Start::Copied)
-        copy(&context.team, buffer->data, frame[value.startSlot].buffer->data, bytes);
-    }
-    frame[value.operand.slot].buffer = buffer;
-    if (value.byRows == 0 && needsFill(value))
-      fill(&context.team, buffer->data, bytes, value.operand.element, frame[value.startSlot]);
-  }
+  int lastDepth() const { return plan.stages().back().depth; }
 
   /// Gives a worker its own frame. Thread 0 accumulates into the results, and the others into private copies.
-  void prepare(int thread) {
-    Worker &worker = context.workers[thread];
+  void prepare(int thread) const {
+    Worker &worker = workers[thread];
     worker.frame.assign(frame, frame + plan.slotCount);
-    worker.frame[kTeamSlot].pointer = division.threads == 1 ? &context.team : nullptr;
     reserve(worker.scratch, division.scratchBytes + (thread > 0 ? privateBytes : 0));
     char *spare = worker.scratch.data<char>() + division.scratchBytes;
     for (const PlannedValue &value : plan.values()) {
       const Operand &operand = value.operand;
       Slot &slot = worker.frame[operand.slot];
-      if (thread == 0 || value.merge == Merge::None) {
-        if (operand.rank > 0 && value.storage != Storage::Tile)
-          slot.pointer = slot.buffer->data;
-      } else if (operand.rank == 0) {
+      if (thread == 0 || value.merge == Merge::None)
+        continue;
+      if (operand.rank == 0) {
         slot = identityOf(value.merge, operand.element);
       } else {
         const int64_t bytes = bytesFrom(operand, frame);
@@ -94,10 +122,23 @@ private:
       worker.carries[stage].restart();
   }
 
-  void work(int thread) {
-    if (phase == 0)
-      prepare(thread);
-    Worker &worker = context.workers[thread];
+  void runPhase(int thread, int phase) const {
+    work(thread, phase);
+    if (thread == 0 || phase < lastDepth())
+      return;
+    Team::Note &note = team.noteOf(thread);
+    for (size_t noted = 0; const PlannedValue &value : plan.values())
+      if (isNoted(value, noted))
+        note[noted++] = workers[thread].frame[value.operand.slot].i64;
+  }
+
+  /// Whether a worker's part of a value goes into its note, which has `noted` parts already.
+  static bool isNoted(const PlannedValue &value, size_t noted) {
+    return value.merge != Merge::None && value.operand.rank == 0 && noted < std::tuple_size_v<Team::Note>;
+  }
+
+  void work(int thread, int phase) const {
+    Worker &worker = workers[thread];
     const int64_t rows = frame[kRowsSlot].i64, lead = division.lead;
     const bool alone = division.threads == 1;
     const int64_t begin = alone ? 0 : division.bounds[thread], end = alone ? rows : division.bounds[thread + 1];
@@ -134,7 +175,7 @@ private:
     auto spare = reinterpret_cast<uintptr_t>(worker.scratch.data());
     for (const PlannedValue &value : plan.values()) {
       if (value.byRows == 0 || value.storage == Storage::Input || plan.stages()[value.stage].depth != depth ||
-          (value.storage == Storage::Stored && !needsFill(value)))
+          (value.storage == Storage::Stored && !needsFill(plan, value, frame)))
         continue;
       const int64_t rowBytes = bytesFrom(value.operand, own, 1);
       Slot &slot = own[value.operand.slot];
@@ -143,12 +184,12 @@ private:
         slot.i64 = static_cast<int64_t>(spare - begin * rowBytes);
         spare += roundUp(rowBytes * division.tileRows, kScratchAlignment);
       }
-      if (needsFill(value))
+      if (needsFill(plan, value, frame))
         fill(nullptr, rowAt(slot, begin, rowBytes), (end - begin) * rowBytes, value.operand.element,
              own[value.startSlot]);
     }
     for (const PlannedStage &stage : plan.stages()) {
-      if (stage.depth != depth || isIdle(stage))
+      if (stage.depth != depth || isIdle(stage, frame))
         continue;
       if (stage.kind <= Kind::Contraction) {
         reinterpret_cast<StageCode *>(own[stage.slot].pointer)(own, begin, end);
@@ -184,27 +225,40 @@ private:
   }
 
   /// Joins the threads' parts in a fixed order.
-  void collect() {
-    Slot *first = context.workers[0].frame.data();
-    for (const PlannedValue &value : plan.values()) {
+  void collect(Slot *results) const {
+    Slot *first = workers[0].frame.data();
+    for (size_t noted = 0; const PlannedValue &value : plan.values()) {
+      const bool inNote = isNoted(value, noted);
       for (int thread = 1; thread < division.threads && value.merge != Merge::None; ++thread)
-        merge(&context.team, value.merge, viewOf(value.operand, first),
-              viewOf(value.operand, context.workers[thread].frame.data()).data);
+        merge(&team, value.merge, viewOf(value.operand, first),
+              inNote ? &team.noteOf(thread)[noted] : viewOf(value.operand, workers[thread].frame.data()).data);
+      noted += inNote ? 1 : 0;
       if (value.operand.rank == 0)
-        frame[value.operand.slot] = first[value.operand.slot];
+        results[value.operand.slot] = first[value.operand.slot];
     }
   }
 
-  Context &context;
+  struct Resume {
+    void operator()(int thread) const { sweep.runPhase(thread, ++sweep.workers[thread].phase); }
+    const Sweep &sweep;
+  };
+
+  Team &team;
+  Worker *workers;
   const SweepPlan &plan;
-  Slot *frame;
+  Slot *frame; ///< Its array slots hold element pointers.
   Division division;
   int64_t privateBytes = 0;
-  int phase = 0;
+  const Resume resume{*this};
 };
 
 } // namespace
 
-void sdlc_rt_sweep(Context *context, const SweepPlan *plan, Slot *frame) { Sweep(*context, *plan, frame).run(); }
+void sdlc_rt_sweep(Context *context, const SweepPlan *plan, Slot *frame) {
+  for (const PlannedValue &value : plan->values())
+    if (value.storage == Storage::Stored && value.operand.rank > 0)
+      allocate(*context, *plan, value, frame);
+  Sweep::brief(*context, *plan, frame).run(frame);
+}
 
 } // namespace sdlc::rt

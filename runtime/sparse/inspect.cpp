@@ -8,7 +8,7 @@ namespace {
 
 /// The products that repay packing, and renumbering as well.
 constexpr int64_t kProductsToPack = 8;
-constexpr int64_t kProductsToReorder = 24;
+constexpr int64_t kProductsToReorder = 32;
 /// Entries this close to the diagonal find x in a core's own cache.
 constexpr int64_t kCachedReach = int64_t{1} << 15;
 /// Below this many rows, no order is much better than another.
@@ -96,8 +96,12 @@ template <class T> std::unique_ptr<Layout> choose(const Csr &csr, const Inspecti
 } // namespace sparse
 
 std::unique_ptr<SparseLayout> inspect(const Csr &matrix, const InspectionRequest &request, Team &team) {
-  return matrix.element == Element::Float32 ? sparse::choose<float>(matrix, request, team)
-                                            : sparse::choose<double>(matrix, request, team);
+  constexpr double kNanosecondsPerEntry = 0.15, kNanosecondsPerRow = 0.3;
+  auto layout = matrix.element == Element::Float32 ? sparse::choose<float>(matrix, request, team)
+                                                   : sparse::choose<double>(matrix, request, team);
+  layout->nanoseconds = kNanosecondsPerEntry * static_cast<double>(matrix.offsets[matrix.rows] - matrix.offsets[0]) +
+                        kNanosecondsPerRow * static_cast<double>(request.transposed ? matrix.columns : matrix.rows);
+  return layout;
 }
 
 } // namespace sdlc::rt

@@ -48,8 +48,14 @@ public:
   /// Fills bounds[0..parts] with aligned row ranges of about equal work.
   virtual void split(int parts, int64_t *bounds) const = 0;
 
+  /// A range that starts or ends between multiples of this may cost as much as if it went on to them.
+  static constexpr int64_t kRowGrain = 128;
+
   int64_t reach = 0;
-  int64_t bytes = 0; ///< What one product reads of the matrix.
+  int64_t repeatedRows =
+      0;                  ///< How many earlier rows a range also multiplies, unless it starts where the last one ended.
+  double nanoseconds = 0; ///< An estimate for one product on one thread.
+  int64_t bytes = 0;      ///< What one product reads of the matrix.
   /// Null, or the renumbering: element k of x and y stands for element order[k] of the user's vectors.
   const int32_t *order = nullptr;
 };

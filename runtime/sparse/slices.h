@@ -5,7 +5,7 @@
 namespace sdlc::rt::sparse {
 
 constexpr int kSliceRows = 8;
-constexpr int kSliceWindow = 128;
+constexpr int kSliceWindow = SparseLayout::kRowGrain;
 
 /// A slice is a number of steps, all of one kind.
 enum class SliceKind : uint8_t {

@@ -194,7 +194,6 @@ public:
   const int64_t rows;
   const int64_t windowRows;
   std::vector<Window> windows; ///< With one more at the end.
-  int64_t repeatedRows = 0;    ///< How many rows before its own a thread multiplies as well.
 
 private:
   int64_t valueShare = 0;

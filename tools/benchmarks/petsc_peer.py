@@ -1,4 +1,4 @@
-"""PETSc's conjugate gradients, on one rank and on one rank for each core."""
+"""PETSc's conjugate gradients, on one rank for each core and, for small matrices, on one rank alone."""
 
 import json
 import shlex
@@ -16,6 +16,8 @@ from .machine import CORES, cpu_field
 MATRIX_CLASS_ID = 1211216
 VECTOR_CLASS_ID = 1211214
 VECTOR_HEADER_BYTES = 8
+MOST_ENTRIES_FOR_ONE_RANK = 2_000_000
+"""Beyond this an iteration takes milliseconds, and messages between ranks no longer matter."""
 
 
 class PetscPeer:
@@ -26,7 +28,7 @@ class PetscPeer:
         if not system.exists():
             _write_system(system, inputs["A"], inputs["b"])
         timings = []
-        for ranks in sorted({1, CORES}):
+        for ranks in sorted({1, CORES} if inputs["A"].nnz < MOST_ENTRIES_FOR_ONE_RANK else {CORES}):
             with tempfile.TemporaryDirectory() as scratch:
                 solution = Path(scratch) / "x"
                 launch = ("mpirun", "--allow-run-as-root", "--use-hwthread-cpus", "-n", ranks, program)
