@@ -78,6 +78,8 @@ void multiplyWithLongSums(const Strided<float> &a, const Strided<float> &b, cons
   c.forEach([&](int64_t i, int64_t j) { c(i, j) = static_cast<float>(total(i, j)); });
 }
 
+} // namespace
+
 template <class T> void gemm(const Strided<T> &a, const Strided<T> &b, const Strided<T> &c, bool accumulate) {
   if constexpr (std::is_same_v<T, float>)
     if (a.columns > kLongSum)
@@ -85,20 +87,7 @@ template <class T> void gemm(const Strided<T> &a, const Strided<T> &b, const Str
   multiplyOrMirror(a, b, c, accumulate);
 }
 
-} // namespace
-} // namespace sdlc::rt
+template void gemm(const Strided<float> &, const Strided<float> &, const Strided<float> &, bool);
+template void gemm(const Strided<double> &, const Strided<double> &, const Strided<double> &, bool);
 
-extern "C" void sdlc_rt_gemm(int64_t element, int64_t m, int64_t n, int64_t k, const void *a, int64_t aRowStride,
-                             int64_t aColumnStride, const void *b, int64_t bRowStride, int64_t bColumnStride, void *c,
-                             int64_t cRowStride, int64_t cColumnStride, int64_t accumulate) {
-  using namespace sdlc::rt;
-  const auto run = [&]<class T>(T *result) {
-    gemm<T>({static_cast<T *>(const_cast<void *>(a)), m, k, aRowStride, aColumnStride},
-            {static_cast<T *>(const_cast<void *>(b)), k, n, bRowStride, bColumnStride},
-            {result, m, n, cRowStride, cColumnStride}, accumulate != 0);
-  };
-  if (static_cast<Element>(element) == Element::Float32)
-    run(static_cast<float *>(c));
-  else
-    run(static_cast<double *>(c));
-}
+} // namespace sdlc::rt

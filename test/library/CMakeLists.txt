@@ -1,1 +1,5 @@
 sdlc_unit_test(gemm-test SOURCES gemm_test.cpp LIBRARIES sdlc-runtime)
+foreach(bytes 16 32)
+  add_test(NAME gemm-test-${bytes}-byte-vectors COMMAND gemm-test --gtest_filter=Gemm*)
+  set_tests_properties(gemm-test-${bytes}-byte-vectors PROPERTIES ENVIRONMENT SDLC_VECTOR_BYTES=${bytes})
+endforeach()

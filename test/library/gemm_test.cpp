@@ -1,7 +1,5 @@
-#include "runtime/routines/gemm.h"
-
-#include "runtime/core/team.h"
-#include "runtime/core/view.h"
+#include "runtime/routines/strided.h"
+#include "runtime/schedule/entry_points.h"
 
 #include <gtest/gtest.h>
 
@@ -11,76 +9,101 @@
 namespace sdlc::rt {
 namespace {
 
-enum class Layout { RowMajor, ColumnMajor, Reversed };
+enum class Layout { RowMajor, ColumnMajor, Reversed, Spread };
 
-/// Small integers, so that every order of summation gives the same bits.
-struct Operand {
-  Operand(int64_t rows, int64_t columns, Layout layout) : storage((rows + 3) * (columns + 3)) {
+/// Small integers, so that every order of summation gives the same bits. The padding shows stray writes.
+template <class T> struct Padded {
+  Padded(int64_t rows, int64_t columns, int number) : storage(2 * (rows + 3) * (columns + 3)) {
     for (size_t i = 0; i < storage.size(); ++i)
-      storage[i] = static_cast<double>((i * 7919 + rows) % 13) - 6;
-    if (layout == Layout::ColumnMajor) {
-      columnStride = rows + 3;
-    } else if (layout == Layout::RowMajor) {
-      rowStride = columns + 3;
-    } else {
-      rowStride = -(columns + 3);
-      origin = rows * (columns + 3);
-    }
+      storage[i] = static_cast<T>((i * 2654435761 >> 7) % 13) - 6;
+    const auto layout = static_cast<Layout>(number % 4);
+    const int64_t step = layout == Layout::Spread ? 2 : 1;
+    view = layout == Layout::ColumnMajor ? Strided<T>{storage.data(), rows, columns, 1, rows + 3}
+                                         : Strided<T>{storage.data(), rows, columns, step * (columns + 3), step};
+    if (layout == Layout::Reversed && rows > 0)
+      view = view.upsideDown();
   }
-  double &operator()(int64_t i, int64_t j) { return storage[origin + i * rowStride + j * columnStride]; }
 
-  std::vector<double> storage;
-  int64_t origin = 0, rowStride = 1, columnStride = 1;
+  std::vector<T> storage;
+  Strided<T> view{};
 };
 
-void expectProduct(int64_t m, int64_t n, int64_t k, Operand &a, bool gram, Operand &b, Operand &c, bool accumulate) {
-  Operand expected = c;
-  for (int64_t i = 0; i < m; ++i)
-    for (int64_t j = 0; j < n; ++j) {
-      expected(i, j) = accumulate ? c(i, j) : 0;
-      c(i, j) = accumulate ? c(i, j) : NAN;
-      for (int64_t p = 0; p < k; ++p)
-        expected(i, j) += a(i, p) * (gram ? a(j, p) : b(p, j));
-    }
-  sdlc_rt_gemm(static_cast<int64_t>(Element::Float64), m, n, k, &a(0, 0), a.rowStride, a.columnStride,
-               gram ? &a(0, 0) : &b(0, 0), gram ? a.columnStride : b.rowStride, gram ? a.rowStride : b.columnStride,
-               &c(0, 0), c.rowStride, c.columnStride, accumulate);
-  EXPECT_EQ(c.storage, expected.storage) << m << " x " << n << " x " << k;
+template <class T> void contract(Team *team, Strided<T> a, Strided<T> b, Strided<T> c, bool accumulate) {
+  sdlc_rt_contract(team, static_cast<int64_t>(sizeof(T) == 4 ? Element::Float32 : Element::Float64), c.rows, c.columns,
+                   a.columns, reinterpret_cast<char *>(a.data), a.rowStride, a.columnStride,
+                   reinterpret_cast<char *>(b.data), b.rowStride, b.columnStride, reinterpret_cast<char *>(c.data),
+                   c.rowStride, c.columnStride, accumulate);
 }
 
-TEST(Gemm, MatchesLoopsForEveryLayoutAndSmallExtent) {
-  for (int64_t m : {0, 1, 2, 17})
-    for (int64_t n : {0, 1, 5})
-      for (int64_t k : {0, 1, 3, 523})
-        for (int layouts = 0; layouts < 54; ++layouts) {
-          Operand a(m, k, Layout(layouts % 3)), b(k, n, Layout(layouts / 3 % 3)), c(m, n, Layout(layouts / 9 % 3));
-          expectProduct(m, n, k, a, false, b, c, layouts >= 27);
-        }
+template <class T> void expectProduct(Team *team, Strided<T> a, Strided<T> b, Padded<T> &c, bool accumulate) {
+  std::vector<T> expected = c.storage;
+  c.view.forEach([&](int64_t i, int64_t j) {
+    T sum = accumulate ? c.view(i, j) : 0;
+    for (int64_t p = 0; p < a.columns; ++p)
+      sum += a(i, p) * b(p, j);
+    expected[&c.view(i, j) - c.storage.data()] = sum;
+    c.view(i, j) = accumulate ? c.view(i, j) : NAN;
+  });
+  contract(team, a, b, c.view, accumulate);
+  ASSERT_TRUE(c.storage == expected) << a.rows << " x " << a.columns << " x " << b.columns;
 }
 
-TEST(Gemm, AddsAGramMatrixToSymmetricAndOtherMatrices) {
-  for (int layouts = 0; layouts < 9; ++layouts) {
-    Operand a(71, 53, Layout(layouts % 3)), c(71, 71, Layout(layouts / 3));
+/// The digits of `variant` in base 4 choose the layouts of A, B and C, and whether to accumulate.
+template <class T> void expectProduct(Team *team, int64_t m, int64_t n, int64_t k, int variant) {
+  SCOPED_TRACE(variant);
+  Padded<T> a(m, k, variant), b(k, n, variant / 4), c(m, n, variant / 16);
+  expectProduct(team, a.view, b.view, c, variant >= 64);
+}
+
+template <class T> class Gemm : public testing::Test {};
+using Elements = testing::Types<float, double>;
+TYPED_TEST_SUITE(Gemm, Elements);
+
+TYPED_TEST(Gemm, MatchesLoopsForEveryLayoutAndSmallExtent) {
+  for (int64_t m : {0, 1, 2, 3, 17})
+    for (int64_t n : {0, 1, 5, 19})
+      for (int64_t k : {0, 1, 3, 263})
+        for (int variant = 0; variant < 128; ++variant)
+          expectProduct<TypeParam>(nullptr, m, n, k, variant);
+}
+
+TYPED_TEST(Gemm, HandlesEveryWidthOfTheLastVector) {
+  for (int64_t n = 1; n <= 80; ++n)
+    for (int variant : {0, 1, 4, 64})
+      expectProduct<TypeParam>(nullptr, 29, n, 37, variant);
+}
+
+TYPED_TEST(Gemm, SplitsRowsColumnsOrSumsAmongThreads) {
+  Team team(3);
+  for (auto [m, n, k] : {std::tuple{307, 5, 311}, {3, 601, 293}, {7, 11, 20011}, {61, 1201, 67}})
+    for (int variant : {0, 1, 4, 21, 64, 101, 127})
+      expectProduct<TypeParam>(&team, m, n, k, variant);
+}
+
+TYPED_TEST(Gemm, AddsAGramMatrixToSymmetricAndOtherMatrices) {
+  Team team(2);
+  for (int variant = 0; variant < 32; ++variant) {
+    Padded<TypeParam> a(71, 149, variant), c(71, 71, variant / 4);
     for (bool accumulate : {true, false, true})
-      expectProduct(71, 71, 53, a, true, a, c, accumulate);
+      expectProduct(variant < 16 ? &team : nullptr, a.view, a.view.transposed(), c, accumulate);
   }
 }
 
-TEST(Gemm, RunsOnSeveralThreadsAtOnce) {
-  Team(4).run(4, [](int thread) {
-    const int64_t n = 150 + thread;
-    Operand a(n, n, Layout::RowMajor), b(n, n, Layout::ColumnMajor), c(n, n, Layout::RowMajor);
-    for (int repeat = 0; repeat < 5; ++repeat)
-      expectProduct(n, n, n, a, false, b, c, true);
-  });
+TEST(LargeGemm, MatchesLoopsInBlas) {
+  for (int variant : {1, 68})
+    expectProduct<double>(nullptr, 509, 521, 257, variant);
+  for (int layout : {0, 1}) {
+    Padded<float> a(521, 257, layout), c(521, 521, 0);
+    expectProduct(nullptr, a.view, a.view.transposed(), c, false);
+  }
 }
 
-TEST(Gemm, KeepsLongFloatSumsAccurate) {
+TEST(LargeGemm, KeepsLongFloatSumsAccurate) {
   constexpr int64_t k = 1 << 22;
-  const std::vector<float> a(2 * k, 0.1F), b(k, 1);
+  std::vector<float> a(2 * k, 0.1F), b(k, 1);
   float c[2];
-  sdlc_rt_gemm(static_cast<int64_t>(Element::Float32), 2, 1, k, a.data(), 1, 2, b.data(), 1, 1, c, 1, 1, 0);
-  EXPECT_NEAR(c[1], 0.1 * k, 1e-4 * 0.1 * k);
+  contract(nullptr, rowMajor(a.data(), k, 2).transposed(), rowMajor(b.data(), k, 1), rowMajor(c, 2, 1), false);
+  EXPECT_NEAR(c[1], 0.1 * k, 1e-5 * 0.1 * k);
 }
 
 } // namespace

@@ -136,7 +136,7 @@ auto lstsq(const Array<T, Rank> &A, const Array<U, RightRank> &b, const Toleranc
 }
 
 /// A negative exponent raises the inverse, and must be a plain C++ integer.
-template <class T, int Rank, IndexLike N> auto matrix_power(const Array<T, Rank> &A, const N &exponent) {
+template <class T, int Rank, ScalarLike N> auto matrix_power(const Array<T, Rank> &A, const N &exponent) {
   return Array<T, core::rankPerMatrix<Rank, 2>()>(core::matrixPower(A.value(), core::indexOf(exponent)));
 }
 

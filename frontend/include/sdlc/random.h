@@ -29,7 +29,7 @@ using Sample = Array<typename Drawn<T, Parameters...>::type, drawnRank<Extents, 
 /// its parameters, then extents; without extents, the result has the parameters' shape.
 class Random {
 public:
-  template <IndexLike Seed> explicit Random(const Seed &seed) : state(core::indexOf(seed)) {}
+  template <ScalarLike Seed> explicit Random(const Seed &seed) : state(core::indexOf(seed)) {}
   template <class Other>
     requires std::is_same_v<std::remove_cvref_t<Other>, Random>
   Random(Other &&other) : state(0) { // NOLINT(bugprone-forwarding-reference-overload)
@@ -85,13 +85,13 @@ public:
         state.next().integers(core::valueOf(low), core::valueOf(high), core::shapeOf(extents...)));
   }
 
-  template <IndexLike N> Index choice(const N &n) { return integers(0, n); }
+  template <ScalarLike N> Index choice(const N &n) { return integers(0, n); }
   /// `k` distinct integers below `n`, in random order. Takes time and memory in proportion to `k`.
-  template <IndexLike N, IndexLike K> Vector<int64_t> choice(const N &n, const K &k) {
+  template <ScalarLike N, ScalarLike K> Vector<int64_t> choice(const N &n, const K &k) {
     return Vector<int64_t>(state.next().choice(core::indexOf(n), core::indexOf(k)));
   }
   /// `k` distinct elements or rows of `x`.
-  template <class T, int Rank, IndexLike K>
+  template <class T, int Rank, ScalarLike K>
     requires(Rank > 0)
   Array<T, Rank> choice(const Array<T, Rank> &x, const K &k) {
     return Array<T, Rank>(core::take(x.value(), choice(x.shape(0), k).value(), 0));

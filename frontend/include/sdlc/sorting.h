@@ -30,7 +30,7 @@ template <class T, int Rank> struct TopK {
 };
 
 /// The first `k` elements of a stable sort along `axis`: the largest, or with `ascending` the smallest.
-template <class T, int Rank, IndexLike K>
+template <class T, int Rank, ScalarLike K>
 TopK<T, Rank> top_k(const Array<T, Rank> &x, const K &k, int axis = -1, Direction direction = descending) {
   core::Values best = core::topK(x.value(), core::indexOf(k), axis, direction == ascending);
   return {Array<T, Rank>(best[0]), Array<int64_t, Rank>(best[1])};
@@ -49,13 +49,15 @@ TopK<T, Rank> top_k(const Array<T, Rank> &x, const K &k, int axis = -1, Directio
     return name(x, 0, initial...);                                                                                     \
   }                                                                                                                    \
   template <class T, int Rank> auto shortName(const Array<T, Rank> &x, int axis) { return name(x, axis); }             \
-  template <class T, int Rank> auto shortName(const Array<T, Rank> &x) { return name(Vector<T>(core::flatten(x.value()))); }
+  template <class T, int Rank> auto shortName(const Array<T, Rank> &x) {                                               \
+    return name(Vector<T>(core::flatten(x.value())));                                                                  \
+  }
 SDLC_CUMULATIVE(cumulative_sum, cumsum, Add)
 SDLC_CUMULATIVE(cumulative_prod, cumprod, Mul)
 #undef SDLC_CUMULATIVE
 
 /// One vector of coordinates per axis: `auto [rows, columns] = nonzero(A)`.
-template <class T, int Rank> std::array<Vector<int64_t>, Rank> nonzero(const Array<T, Rank> &x) {
+template <class T, int Rank> auto nonzero(const Array<T, Rank> &x) {
   static_assert(Rank > 0, "sdlc: rank mismatch: nonzero needs an array, not a scalar");
   core::Values coordinates = core::nonzero(x.value());
   std::array<Vector<int64_t>, Rank> result;
@@ -107,12 +109,12 @@ template <Operand X, ArrayLike Members> auto isin(const X &x, const Members &mem
   return Array<bool, rank_of<X>>(core::isin(core::valueOf(x), members.value()));
 }
 
-template <std::integral I, class W, IndexLike N = int>
+template <std::integral I, class W, ScalarLike N = int>
 auto bincount(const Vector<I> &x, const Vector<W> &weights, const N &minlength = 0) {
   return Vector<core::FloatingOf<W>>(core::bincount(
       x.value(), core::cast(weights.value(), core::floatingOf(weights.dtype)), core::indexOf(minlength)));
 }
-template <std::integral I, IndexLike N = int> auto bincount(const Vector<I> &x, const N &minlength = 0) {
+template <std::integral I, ScalarLike N = int> auto bincount(const Vector<I> &x, const N &minlength = 0) {
   return Vector<int64_t>(core::bincount(x.value(), core::cast(1, core::DType::Int64), core::indexOf(minlength)));
 }
 

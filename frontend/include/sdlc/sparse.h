@@ -7,16 +7,16 @@
 
 namespace sdlc {
 
-template <class T, std::integral I, std::integral J, IndexLike M, IndexLike N>
+template <class T, std::integral I, std::integral J, ScalarLike M, ScalarLike N>
 Sparse<T> csr_array(const Vector<T> &values, const Vector<I> &rows, const Vector<J> &cols, const M &m, const N &n) {
   core::Values shape = core::shapeOf(m, n);
   return Sparse<T>(core::sparseFromTriplets(values.value(), rows.value(), cols.value(), shape[0], shape[1]));
 }
 template <class T> Sparse<T> csr_array(const Matrix<T> &x) { return Sparse<T>(core::sparseFromDense(x.value())); }
-template <class T, IndexLike K = int> Sparse<T> diags_array(const Vector<T> &d, const K &offset = 0) {
+template <class T, ScalarLike K = int> Sparse<T> diags_array(const Vector<T> &d, const K &offset = 0) {
   return Sparse<T>(core::sparseFromDiagonal(d.value(), core::indexOf(offset)));
 }
-template <class T = double, IndexLike N> Sparse<T> eye_array(const N &n) {
+template <class T = double, ScalarLike N> Sparse<T> eye_array(const N &n) {
   return diags_array(Vector<T>(core::full(core::cast(1, core::dtypeOf<T>), core::shapeOf(n))));
 }
 
@@ -37,10 +37,10 @@ template <class T> Sparse<T> filter(const Sparse<T> &A, const Sparse<bool> &mask
 template <class T, std::integral I> Sparse<T> take(const Sparse<T> &A, const Vector<I> &indices, int axis) {
   return Sparse<T>(core::take(A.value(), indices.value(), axis));
 }
-template <class T, IndexLike K = int> Sparse<T> tril(const Sparse<T> &A, const K &offset = 0) {
+template <class T, ScalarLike K = int> Sparse<T> tril(const Sparse<T> &A, const K &offset = 0) {
   return Sparse<T>(core::sparseTriangle(A.value(), core::indexOf(offset), false));
 }
-template <class T, IndexLike K = int> Sparse<T> triu(const Sparse<T> &A, const K &offset = 0) {
+template <class T, ScalarLike K = int> Sparse<T> triu(const Sparse<T> &A, const K &offset = 0) {
   return Sparse<T>(core::sparseTriangle(A.value(), core::indexOf(offset), true));
 }
 
@@ -145,10 +145,10 @@ SDLC_SPARSE_BINARY(operator!=, not_equal, Bool, operator!=)
 #undef SDLC_SPARSE_PAIR
 
 namespace core {
-template <class T> Sparse<T> refuseToFill() {
+template <class T> auto refuseToFill() {
   static_assert(kNever<T>, "sdlc: this would fill in the zeros of a sparse matrix; write to_dense(A) for a dense "
                            "result, or with_data(A, f(A.data())) to change only the stored entries");
-  return {};
+  return Sparse<T>();
 }
 } // namespace core
 
@@ -196,10 +196,10 @@ SDLC_SPARSE_REDUCTION(any, bool)
 SDLC_SPARSE_REDUCTION(all, bool)
 #undef SDLC_SPARSE_REDUCTION
 
-template <class T, IndexLike K = int> Vector<T> diagonal(const Sparse<T> &A, const K &offset = 0) {
+template <class T, ScalarLike K = int> Vector<T> diagonal(const Sparse<T> &A, const K &offset = 0) {
   return Vector<T>(core::diagonal(A.value(), core::indexOf(offset)));
 }
-template <class T, IndexLike K = int> auto trace(const Sparse<T> &A, const K &offset = 0) {
+template <class T, ScalarLike K = int> auto trace(const Sparse<T> &A, const K &offset = 0) {
   return Scalar<core::SummedOf<T>>(core::sum(diagonal(A, offset).value(), {0}));
 }
 
