@@ -3,6 +3,8 @@
 // Plainly spelled numbers, read eight digits at a time. A loop over digits mispredicts a branch at the end of each run
 // of them, which takes longer than all the arithmetic.
 
+#include "runtime/formats/numbers.h"
+
 #include <fast_float/fast_float.h>
 
 #include <array>
@@ -52,7 +54,7 @@ inline const char *scanDigits(const char *p, const char *end, int64_t &value) {
     }
   }
   value = 0;
-  for (int count = 0; count < 18 && *p >= '0' && *p <= '9'; ++count)
+  for (int count = 0; count < 18 && isDigit(*p); ++count)
     value = value * 10 + (*p++ - '0');
   return p;
 }
@@ -93,11 +95,13 @@ template <class T>
   if (startsExponent(*p)) {
     const bool down = p[1] == '-';
     p += down || p[1] == '+' ? 2 : 1;
-    const Digits power(p);
-    if (power.count == 0 || power.count > 3)
+    const char *start = p;
+    int power = 0;
+    for (; isDigit(*p) && p - start < 4; ++p)
+      power = 10 * power + (*p - '0');
+    if (p == start || p - start == 4)
       return nullptr;
-    exponent += (down ? -1 : 1) * static_cast<int64_t>(power.value());
-    p += power.count;
+    exponent += down ? -power : power;
   } else if (whole.count + decimals <= std::numeric_limits<T>::digits10) {
     // Both operands are exact, so the quotient is rounded once.
     result = kSigns[negative] * static_cast<T>(static_cast<int64_t>(mantissa)) /

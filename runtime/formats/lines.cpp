@@ -10,8 +10,12 @@
 namespace sdlc::formats {
 namespace {
 
+#ifdef SDLC_FUZZING
+constexpr size_t kChunkBytes = 128; // Short inputs then span several.
+#else
 /// With what it parses to, a chunk stays in a core's own cache.
 constexpr size_t kChunkBytes = 1 << 18;
+#endif
 /// An opening quote with no partner this far ahead is taken for an ordinary character.
 constexpr size_t kLongestQuotation = 1 << 22;
 
@@ -37,6 +41,7 @@ void replay(LineParser &parser, std::string_view chunk, int64_t linesBefore) {
   try {
     while (p != chunk.end()) {
       const char *next = parser.parseLine(p, chunk.end());
+      parser.check();
       parser.commit(1);
       p = next;
     }
@@ -156,7 +161,9 @@ void Lines::parseRest(const Request &request, const std::function<std::unique_pt
       committed.wait(committing, [&] { return turn == ticket || failed; });
       if (failed)
         return;
-      if (!parsed || !succeeds([&] { parser->commit(fraction); })) {
+      if (parsed && succeeds([&] { parser->check(); })) {
+        parser->commit(fraction);
+      } else {
         parser = makeParser();
         replay(*parser, chunk, linesRead);
       }

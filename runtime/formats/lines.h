@@ -15,7 +15,9 @@ public:
   virtual ~LineParser() = default;
   /// Parses the line at `p` into the parser's own buffers, and returns where the next starts. `end[-1]` is '\n'.
   virtual const char *parseLine(const char *p, const char *end) = 0;
-  /// Moves those buffers to the shared result, or fails and changes nothing. Calls come one at a time, in file order.
+  /// Fails if the lines in those buffers cannot follow the ones committed.
+  virtual void check() const {}
+  /// Moves the buffers to the shared result. Calls come one at a time, in file order, and a failure ends the read.
   virtual void commit(double fractionRead) = 0;
 };
 

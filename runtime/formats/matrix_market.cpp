@@ -122,10 +122,13 @@ public:
     return nextLine(p, end);
   }
 
+  void check() const override {
+    if (own.values.size() / bytes > header.entries - body.entries)
+      rt::fail("there are more entries than the {} that the header gives", header.entries);
+  }
+
   void commit(double fractionRead) override {
     const int64_t count = own.values.size() / bytes;
-    if (count > header.entries - body.entries)
-      rt::fail("there are more entries than the {} that the header gives", header.entries);
     if (body.full) {
       body.full->append(own.values.data(), count);
       own.values.clear();

@@ -1,6 +1,7 @@
 #include "runtime/formats/npy.h"
 
 #include "runtime/core/error.h"
+#include "runtime/core/memory_limit.h"
 #include "runtime/formats/layout.h"
 #include "runtime/formats/numbers.h"
 
@@ -62,7 +63,7 @@ Array mapFile(Source::PlainFile file, const NpyHeader &header, Dtype dtype, Prog
   madvise(base, file.bytes, MADV_HUGEPAGE); // The system then reads ahead in large pieces.
   // A file that fits in memory is brought in now, so that the kernel does not stop at each page.
   constexpr int64_t kStep = int64_t{64} << 20;
-  for (int64_t done = 0; file.bytes < physicalMemory() / 2 && done < file.bytes; done += kStep) {
+  for (int64_t done = 0; file.bytes < rt::memoryLimit() / 2 && done < file.bytes; done += kStep) {
     progress.show(static_cast<double>(done) / static_cast<double>(file.bytes));
     madvise(static_cast<char *>(base) + done, std::min(kStep, file.bytes - done), MADV_POPULATE_READ);
   }
@@ -145,7 +146,7 @@ Array readNpy(Source &source, Dtype dtype, Progress &progress) {
     if (needsNoConversion(encoding, dtype) && !header.fortranOrder && header.bytes % encoding.bytes == 0)
       return mapFile(file, header, dtype, progress);
   }
-  if (const int64_t bytes = countOf(header.shape) * bytesOf(dtype); bytes > physicalMemory())
+  if (const int64_t bytes = countOf(header.shape) * bytesOf(dtype); bytes > rt::memoryLimit())
     rt::fail("out of memory: loading it needs {} MiB; to stream it, save it uncompressed, in C order and as {}",
              bytes >> 20, nameOf(dtype));
   return denseArray(dtype, header.shape, readNpyElements(source, header, dtype, &progress));

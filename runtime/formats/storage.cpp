@@ -1,6 +1,7 @@
 #include "runtime/formats/storage.h"
 
 #include "runtime/core/error.h"
+#include "runtime/core/memory_limit.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,12 +10,15 @@
 
 namespace sdlc::formats {
 
-int64_t physicalMemory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
-
 void Storage::grow(int64_t bytes, double fractionRead) {
   const double predicted = 1.1 * static_cast<double>(bytes) / std::max(fractionRead, 1e-4);
-  const int64_t capacity = std::min(static_cast<int64_t>(predicted), physicalMemory() / 4);
-  rt::Memory larger(std::max({capacity, bytes + bytes / 4, int64_t{256}}));
+  const int64_t least = std::max(bytes + bytes / 4, int64_t{256});
+  rt::Memory larger;
+  try {
+    larger = rt::Memory(std::max(least, std::min(static_cast<int64_t>(predicted), rt::memoryLimit() / 8 * 7)));
+  } catch (const rt::Error &) { // The prediction may be far too high.
+    larger = rt::Memory(least);
+  }
   constexpr int64_t kStep = int64_t{8} << 20;
   for (int64_t begin = 0; begin < used; begin += kStep) {
     const int64_t end = std::min(used, begin + kStep);
@@ -25,6 +29,9 @@ void Storage::grow(int64_t bytes, double fractionRead) {
 }
 
 void Storage::drain(Storage &part, double fractionRead) {
+  // Capacity is only promised, and several arrays that fill side by side may outgrow the memory together.
+  if (constexpr int64_t kStep = int64_t{32} << 20; (used + part.used) / kStep != used / kStep)
+    rt::requireRoom(4 * kStep);
   if (part.used > 0)
     std::memcpy(extend(part.used, fractionRead), part.data(), part.used);
   part.clear();

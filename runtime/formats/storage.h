@@ -40,8 +40,6 @@ private:
   int64_t used = 0;
 };
 
-int64_t physicalMemory();
-
 /// The number of elements; an Error if an extent is negative or their bytes would not fit 63 bits.
 int64_t countOf(std::span<const int64_t> shape);
 

@@ -19,6 +19,9 @@ extern "C" int sysinfo(struct sysinfo *info) noexcept {
   return 0;
 }
 
+/// Stands in for zlib's checksum, which would stop almost every changed .npz file before our own checks.
+extern "C" unsigned long crc32(unsigned long, const unsigned char *, unsigned) { return 0; }
+
 namespace {
 
 void require(bool condition) {

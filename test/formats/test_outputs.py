@@ -1,4 +1,7 @@
 import resource
+import signal
+import subprocess
+import time
 
 import h5py
 import numpy as np
@@ -112,6 +115,18 @@ def test_failed_write_changes_nothing(files, extension):
     assert f"second.{extension}: " in message
     assert "File too large" in message
     assert {path: path.read_bytes() for path in files.folder.iterdir()} == before
+
+
+def test_interrupted_write_changes_nothing(files):
+    np.save(files.folder / "in.npy", np.random.default_rng(0).random(2_000_000))
+    older = files.put("out.csv.xz", "older")
+    with subprocess.Popen([files.tool, "in.npy", "float64/1=out.csv.xz"], cwd=files.folder) as process:
+        while process.poll() is None and not list(files.folder.glob(".sdlc-*")):
+            time.sleep(0.005)
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM
+    assert sorted(path.name for path in files.folder.iterdir()) == ["in.npy", "out.csv.xz"]
+    assert older.read_text() == "older"
 
 
 def test_replacing_a_mapped_input_through_a_link(files):

@@ -1,3 +1,6 @@
+import gzip
+import resource
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,6 +162,21 @@ def test_many_chunks_with_quoted_line_ends(files):
     frame = pd.DataFrame(matrix, columns=["a", "b"]).assign(note='one\n1,2,"x"\nthree')
     frame.to_csv(files.folder / "t.csv.gz", compression={"method": "gzip", "compresslevel": 1})
     assert_same(files.read("t.csv.gz:-note"), matrix)
+
+
+def test_table_larger_than_memory(files, sdlc):
+    if sdlc.is_sanitized:
+        pytest.skip("the sanitizer needs more address space")
+    files.put("t.csv.gz", gzip.compress(b"1,2,3,4\n" * 100_000) * 200)
+    limit = 500 << 20
+    message = files.error(
+        "t.csv.gz:0:1..",
+        "float64/1",
+        "complex128/2",
+        threads=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)),
+    )
+    assert message.startswith("t.csv.gz: out of memory")
 
 
 def test_rows_longer_than_a_chunk(files):
