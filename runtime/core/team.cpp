@@ -1,5 +1,7 @@
 #include "runtime/core/team.h"
 
+#include <sched.h>
+
 #include <thread>
 #include <utility>
 
@@ -29,8 +31,32 @@ void relax(int attempt) {
 #endif
 }
 
+/// Linux sometimes wakes a thread on its waker's core while others are idle. Two that spin for each other then stay
+/// there for tens of milliseconds, so the worker steps aside. Its affinity mask is the same afterwards.
+void leaveCore(int core, int threads) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+      CPU_COUNT(&allowed) < threads)
+    return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 void parallel(int threads, Job job) {
-  GOMP_parallel([](void *data) { (*static_cast<Job *>(data))(omp_get_thread_num()); }, &job, threads, 0);
+  struct Fork {
+    Job job;
+    int core;
+  } fork{job, sched_getcpu()};
+  const auto start = [](void *data) {
+    const auto [job, core] = *static_cast<Fork *>(data);
+    const int thread = omp_get_thread_num();
+    if (thread > 0)
+      leaveCore(core, omp_get_num_threads());
+    job(thread);
+  };
+  GOMP_parallel(start, &fork, threads, 0);
 }
 
 } // namespace

@@ -19,6 +19,8 @@ constexpr double kPrivateNanosecondsPerByte = 0.1;
 constexpr int64_t kFreePrivateBytes = int64_t{32} << 20;
 /// A tile's rows of all arrays stay well inside the second-level cache.
 constexpr int64_t kTileBytes = int64_t{96} << 10;
+/// A product from memory has many streams, and each change of stage makes the processor find them again.
+constexpr int64_t kStreamedProductTileBytes = int64_t{768} << 10;
 /// A contraction packs its other operand again for each tile, which these many rows repay if their scratch is modest.
 constexpr int64_t kContractionRows = 512, kContractionScratchBytes = int64_t{16} << 20;
 /// Running ahead gains nothing for a share that stays in the cache anyway.
@@ -126,7 +128,9 @@ int64_t chooseTileRows(const Context &context, const SweepPlan &plan, const Surv
     return roundUp(3, alignment);
   if (found.tileRowBytes == 0 && plan.stageCount == 1 && (found.contracts || !found.fillsRows))
     return roundUp(rows, alignment);
-  int64_t tileRows = std::max<int64_t>(kTileBytes / std::max<int64_t>(found.rowBytes, 1), 4);
+  const bool streams = found.layout != nullptr && found.bytes > kCachedProductBytes;
+  int64_t tileRows =
+      std::max<int64_t>((streams ? kStreamedProductTileBytes : kTileBytes) / std::max<int64_t>(found.rowBytes, 1), 4);
   if (found.contracts)
     tileRows = std::max(tileRows, std::min(kContractionRows, kContractionScratchBytes / (found.tileRowBytes + 1)));
   tileRows = static_cast<int64_t>(std::bit_floor<uint64_t>(tileRows));

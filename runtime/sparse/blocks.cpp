@@ -307,10 +307,12 @@ template <class T> int64_t sampledNodeCost(const Matrix<T> &matrix, int64_t firs
 
 } // namespace
 
-template <class T> BlockGuess guessBlocks(const Matrix<T> &matrix) {
-  BlockGuess best;
-  if (matrix.rows < kWindow)
-    return best;
+template <class T> int guessBlockWidth(const Matrix<T> &matrix, double rivalCost) {
+  constexpr int64_t kFewestEntries = 1 << 15;
+  const auto costOfRows = static_cast<double>(nodeCost(1) * matrix.rows);
+  if (matrix.entries() < kFewestEntries || costOfRows > rivalCost * static_cast<double>(matrix.entries()))
+    return 0;
+  int best = 0;
   for (const int width : {2, 3}) {
     int64_t cost = 0;
     int64_t entries = 1;
@@ -321,22 +323,24 @@ template <class T> BlockGuess guessBlocks(const Matrix<T> &matrix) {
       cost += least;
       entries += width * std::min<int64_t>(matrix.length(row + width - 1), kLongRow);
     }
-    if (const double each = static_cast<double>(cost) / static_cast<double>(entries); each < best.cost)
-      best = {width, each};
+    if (const double each = static_cast<double>(cost) / static_cast<double>(entries); each < rivalCost) {
+      best = width;
+      rivalCost = each;
+    }
   }
   return best;
 }
 
 template <class T>
-std::unique_ptr<Layout> packBlocks(const Matrix<T> &matrix, const Ordering *ordering, int64_t reach, BlockGuess limit,
+std::unique_ptr<Layout> packBlocks(const Matrix<T> &matrix, const Ordering *ordering, int64_t reach, BlockLimit limit,
                                    Team &team) {
   return limit.width == 2 ? packAs<T, 2>(matrix, ordering, reach, limit.cost, team)
                           : packAs<T, 3>(matrix, ordering, reach, limit.cost, team);
 }
 
-template BlockGuess guessBlocks(const Matrix<float> &);
-template BlockGuess guessBlocks(const Matrix<double> &);
-template std::unique_ptr<Layout> packBlocks(const Matrix<float> &, const Ordering *, int64_t, BlockGuess, Team &);
-template std::unique_ptr<Layout> packBlocks(const Matrix<double> &, const Ordering *, int64_t, BlockGuess, Team &);
+template int guessBlockWidth(const Matrix<float> &, double);
+template int guessBlockWidth(const Matrix<double> &, double);
+template std::unique_ptr<Layout> packBlocks(const Matrix<float> &, const Ordering *, int64_t, BlockLimit, Team &);
+template std::unique_ptr<Layout> packBlocks(const Matrix<double> &, const Ordering *, int64_t, BlockLimit, Team &);
 
 } // namespace sdlc::rt::sparse

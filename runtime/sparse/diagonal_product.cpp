@@ -6,6 +6,8 @@ namespace sdlc::rt::sparse {
 namespace {
 
 constexpr int kChunk = SparseLayout::kRowAlignment;
+/// The streams are many, so each is requested only a little ahead.
+constexpr int kBytesAhead = kPrefetchBytes / 2;
 
 /// Multiplies by the stored diagonals, a chunk of rows at a time.
 template <class T, Pass pass> class DiagonalProduct {
@@ -29,6 +31,8 @@ public:
     Lanes total{};
     for (int64_t row = begin; row < end; row += kChunk) {
       if (row >= innerBegin && row + kChunk <= innerEnd) {
+        if constexpr (pass == Pass::Streamed)
+          prefetchLines<kChunk>(y + row, kBytesAhead);
         total += chunk<false>(row, y + row);
       } else {
         T results[kChunk];
@@ -74,7 +78,7 @@ private:
       const T *operands = straddles ? clipped : x + column;
       const auto *elements = reinterpret_cast<const Stored *>(diagonal->at(row, sizeof(Stored)));
       if constexpr (pass == Pass::Streamed)
-        prefetchLines<kChunk>(elements);
+        prefetchLines<kChunk>(elements, kBytesAhead);
 #pragma GCC unroll 4
       for (int vector = 0; vector < kVectors; ++vector) {
         const Lanes operand = load<T, kLanes>(operands + vector * kLanes);

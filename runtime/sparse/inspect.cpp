@@ -25,8 +25,7 @@ public:
       return;
     isStreamed = matrix.entries() >= kStreamedEntries;
     const double rival = isStreamed ? kTriangleCost : kSliceCost;
-    if (const BlockGuess guess = guessBlocks(matrix); guess.cost < rival)
-      blocks = {guess.width, rival};
+    blocks = {guessBlockWidth(matrix, rival), rival};
   }
 
   bool gains() const { return isStreamed || blocks.width > 0; }
@@ -45,7 +44,7 @@ public:
 private:
   const Matrix<T> &matrix;
   Team &team;
-  BlockGuess blocks;
+  BlockLimit blocks;
 };
 
 /// Null unless the rows are in a poor order, and a better one is found.

@@ -99,10 +99,11 @@ SDLC_INLINE inline void prefetch(const void *address, int64_t bytesAhead = kPref
 }
 
 /// Keeps ahead of a stream that advances by `Count` elements.
-template <int Count, class Element> SDLC_INLINE inline void prefetchLines(const Element *elements) {
+template <int Count, class Element>
+SDLC_INLINE inline void prefetchLines(const Element *elements, int64_t bytesAhead = kPrefetchBytes) {
 #pragma GCC unroll 4
   for (unsigned line = 0; line < Count * sizeof(Element); line += 64)
-    prefetch(elements, kPrefetchBytes + line);
+    prefetch(elements, bytesAhead + line);
 }
 
 } // namespace sdlc::rt::sparse

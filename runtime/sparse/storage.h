@@ -4,7 +4,6 @@
 #include "runtime/sparse/simd.h"
 
 #include <bitset>
-#include <limits>
 #include <optional>
 
 namespace sdlc::rt::sparse {
@@ -87,17 +86,17 @@ template <class T> std::unique_ptr<Layout> packSlices(const Matrix<T> &matrix, c
 template <class T>
 std::unique_ptr<Layout> packTriangle(const Matrix<T> &matrix, const Ordering *ordering, int64_t reach, Team &team);
 
-struct BlockGuess {
-  int width = 0;                                    ///< Rows and columns in a block: 2 or 3.
-  double cost = std::numeric_limits<double>::max(); ///< Estimated cycles for each entry of the matrix.
+struct BlockLimit {
+  int width = 0;   ///< Rows and columns in a block: 2 or 3, or 0 for no blocks.
+  double cost = 0; ///< The most estimated cycles for each entry of the matrix.
 };
 
-/// The width of block that best suits a sample of rows.
-template <class T> BlockGuess guessBlocks(const Matrix<T> &matrix);
+/// The width of block that best suits a sample of rows of a square matrix, or 0 if none beats `rivalCost`.
+template <class T> int guessBlockWidth(const Matrix<T> &matrix, double rivalCost);
 
 /// Like `packTriangle`, but in dense blocks, which need not be finite. Null also if they cost more than `limit` says.
 template <class T>
-std::unique_ptr<Layout> packBlocks(const Matrix<T> &matrix, const Ordering *ordering, int64_t reach, BlockGuess limit,
+std::unique_ptr<Layout> packBlocks(const Matrix<T> &matrix, const Ordering *ordering, int64_t reach, BlockLimit limit,
                                    Team &team);
 
 } // namespace sdlc::rt::sparse
