@@ -146,3 +146,21 @@ def test_aarch64_library_solves_systems(sdlc):
         libraries = link_flags(linkage, out, "cg")
         execute("aarch64-linux-gnu-gcc", "-O1", "-I", out, HERE / "call_cg.c", *libraries, "-o", out / "caller")
         assert execute("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", out / "caller") == "solved\n"
+
+
+@pytest.mark.parametrize(
+    ("lesson", "kernel", "arguments"),
+    [
+        ("01_first_steps", "first_steps", "301, 0, 0"),
+        ("02_loops_and_branches", "loops_and_branches", "27, 0, 0"),
+        ("06_mlp", "mlp", "400, 16, 1000, 0.5, 1, 0, 0, 0, 0, 0"),
+    ],
+)
+def test_aarch64_lessons_pass_their_own_checks(sdlc, lesson, kernel, arguments):
+    """The other lessons need libraries that a cross toolchain lacks."""
+    needs("qemu-aarch64", "aarch64-linux-gnu-gcc")
+    out = build(sdlc, sdlc.root / "examples" / f"{lesson}.cpp", "out", "--arch", "aarch64")
+    macros = [f'-DHEADER="{kernel}.h"', f"-DCALL=sdlc_run_{kernel}(context, {arguments})"]
+    sources = [HERE / "call_lesson.c", *link_flags("static", out, kernel)]
+    execute("aarch64-linux-gnu-gcc", "-I", out, *macros, *sources, "-o", out / "caller")
+    assert execute("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", out / "caller") == "passed\n"

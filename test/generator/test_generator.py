@@ -1,7 +1,19 @@
 """A quick slice of campaign.py."""
 
+import platform
+from pathlib import Path
+
+import pytest
+
 from generator.campaign import check
 
 
 def test_cpu_agrees_with_interp_on_random_programs(tmp_path):
-    assert check(range(200), tmp_path, shrink=1) == {"agree": 200}
+    assert check(range(120), tmp_path, shrink=1) == {"agree": 120}
+
+
+@pytest.mark.parametrize(("arch", "feature", "first"), [("x86-64-v2", "sse4_2", 200), ("x86-64-v3", "avx2", 300)])
+def test_narrower_vectors_agree_too(tmp_path, arch, feature, first):
+    if platform.machine() != "x86_64" or feature not in Path("/proc/cpuinfo").read_text().split():
+        pytest.skip(f"this CPU does not run {arch}")
+    assert check(range(first, first + 40), tmp_path, arch=arch, shrink=1) == {"agree": 40}

@@ -1,4 +1,5 @@
 #include "configuration.h"
+#include "runtime/api/architecture.h"
 #include "runtime/program/parameters.h"
 #include "runtime/program/run.h"
 #include "runtime/program/suggest.h"
@@ -107,6 +108,10 @@ void buildCommand(Words words) {
   line.text("--depfile", "FILE", depfile, "Write a Make rule with the files that NAME.h and the rest depend on");
   if (!parseCompilation(line, words, options))
     return;
+  // Built code travels, and checks only the level of the CPU that it finds, so it must use no other feature of this
+  // one.
+  if (const int level = rt::hostX86Level(); options.arch == "native")
+    options.arch = level > 0 ? fmt::format("x86-64-v{}", std::max(level, 2)) : "aarch64";
   Module module(options);
   const sdlc_kernel kernel = module.kernel();
   const NativeKernel code = module.native();
