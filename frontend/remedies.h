@@ -14,6 +14,9 @@ inline std::string_view remedyFor(std::string_view message) {
   constexpr std::string_view kNotANumber =
       "A traced value is not known until the kernel runs, so it cannot become a C++ number; declare the variable or "
       "parameter as auto, Index or Scalar<double>.";
+  constexpr std::string_view kJoining =
+      "The arrays go in braces if they have one type, as in concat({a, b}, axis), and otherwise in a std::tuple.";
+  constexpr std::string_view kCopy = "Arrays are values, so Vector<double> y = x makes a copy.";
   constexpr Rule kRules[] = {
       {"no viable conversion from", "to 'int'", kNotANumber},
       {"no viable conversion from", "to 'const int'", kNotANumber},
@@ -27,9 +30,14 @@ inline std::string_view remedyFor(std::string_view message) {
       {"no viable overloaded '", "='",
        "Only a non-const Array, or a part of one such as x(i), can take a traced value; write Index for int and "
        "Scalar<double> for double, and capture with [&]."},
+      {"invalid operands to binary expression", "",
+       "Only a non-const Array can take a traced value; write Index for int and Scalar<double> for double. A C++ "
+       "container becomes an array with asarray(v)."},
+      {"pointer to the function type", "OpenBound", "To count from the end, write a negative bound: slice(0, -1)."},
       {"no member named 'T' in", "sdlc::", "Write transpose(x)."},
       {"no member named 'mT' in", "sdlc::", "Write transpose(x)."},
       {"no member named 'ndim' in", "sdlc::", "Write x.rank."},
+      {"no member named 'copy' in", "sdlc::", kCopy},
       {"no member named", "' in 'sdlc::Array", "Methods are functions here, as in sum(x, 0) and reshape(x, m, n)."},
       {"no member named", "' in 'sdlc::Expr", "Methods are functions here, as in sum(x, 0) and reshape(x, m, n)."},
       {"no member named", "' in 'sdlc::Sel", "Methods are functions here, as in sum(x, 0) and reshape(x, m, n)."},
@@ -38,14 +46,21 @@ inline std::string_view remedyFor(std::string_view message) {
       {"undeclared identifier 'len'", "", "Write x.shape(0)."},
       {"undeclared identifier 'power'", "", "Write pow(x, p)."},
       {"undeclared identifier 'mod'", "", "Write a % b."},
+      {"undeclared identifier 'copy'", "", kCopy},
+      {"undeclared identifier 'identity'", "", "Write eye<double>(n)."},
+      {"undeclared identifier 'inner'", "", "Write dot(a, b), vecdot(a, b) or tensordot."},
+      {"undeclared identifier 'average'", "", "Write mean(x), or sum(w * x) / sum(w)."},
       {"undeclared identifier 'array'", "", "Write asarray({1.0, 2.0})."},
       {"undeclared identifier 'None'", "", "Write newaxis for a new axis, and end for a slice bound that is left out."},
       {"cannot pass object of non-trivial type", "variadic", "To show a traced value, write print(\"x = {}\", x)."},
       {"reference to '", "is ambiguous", "Two namespaces in use have this name; write sdlc:: or :: before it."},
       {"invalid range expression of type", "sdlc::", "Write for (auto i : range(x.shape(0))), and x(i) in the body."},
+      {"no matching function for call to", "concat", kJoining},
+      {"no matching function for call to", "stack'", kJoining},
       {"no matching function for call to", "",
        "sdlc functions go without std::. They take axes as plain C++ integers and extents as integer scalars; see "
-       "docs/array-api.md. A plain C++ function cannot take a traced value."},
+       "docs/array-api.md. A plain C++ function cannot take a traced value, and a template needs one ArrayLike "
+       "parameter for each array."},
   };
   if (message.find("sdlc: ") != std::string_view::npos)
     return {};

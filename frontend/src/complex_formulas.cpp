@@ -1,5 +1,5 @@
 // Complex functions from real ones. The inverse functions follow Kahan's identities, which respect signed zeros on
-// the branch cuts.
+// the branch cuts. Infinities and NaNs give what the array API and annex G of the C standard ask.
 
 #include "scalar_functions.h"
 
@@ -9,61 +9,89 @@
 namespace sdlc::core::complex_formula {
 namespace {
 
+constexpr double kHalfPi = std::numbers::pi / 2;
+
 bool hasNoImaginaryPart(Value z) { return knownFloating(imag(z)) == 0.0; }
 Value scaled(Value z, Value factor) { return pairParts(real(z) * factor, imag(z) * factor); }
 /// i conj(z), which turns each circular function with an odd series into its hyperbolic twin.
 Value swapped(Value z) { return pairParts(imag(z), real(z)); }
-/// `large * small`, where an exact zero survives an overflow in the other factor.
-Value timesExact(Value large, Value small) { return where(small == 0, small, large * small); }
+
+/// `(a cos y, b sin y)`, where a and b depend on `x`. An exact zero survives a factor that is not finite, and so does
+/// an exact infinity in the real part.
+Value polar(Value x, Value a, Value b, Value y) {
+  Value hasNoPhase = !isfinite(y) && (x == 0 || isinf(x));
+  return pairParts(where(hasNoPhase && (a == 0 || isinf(a)), a, a * cos(y)),
+                   where(y == 0, y * copysign(1, b), where(hasNoPhase && b == 0, b, b * sin(y))));
+}
+
+/// Whether 1 vanishes beside |z|^2, so that the first term of a series in 1 / z is exact.
+Value isHuge(Value x, Value y) { return abs(x) > 1e9 || abs(y) > 1e9; }
+/// log(2 |z|), without overflow.
+Value logarithmOfTwice(Value x, Value y) { return log(hypot(0.5 * x, 0.5 * y)) + 2 * std::numbers::ln2; }
 
 Value squareRoot(Value x, Value y) {
-  Value t = sqrt(0.5 * abs(x) + 0.5 * hypot(x, y));
+  Value t = sqrt(0.5 * abs(x) + hypot(0.5 * x, 0.5 * y));
   Value other = where(t == 0, t, where(isinf(y), HUGE_VAL, abs(y) / (2 * t)));
   t = where(isinf(y), HUGE_VAL, t);
   return pairParts(where(x >= 0, t, other), copysign(where(x >= 0, other, t), y));
 }
 
-Value exponential(Value x, Value y) { return pairParts(exp(x) * cos(y), timesExact(exp(x), sin(y))); }
+Value exponential(Value x, Value y) { return polar(x, exp(x), exp(x), y); }
 
 Value exponentialMinusOne(Value x, Value y) {
-  return pairParts(expm1(x) * cos(y) - 2 * square(sin(0.5 * y)), timesExact(exp(x), sin(y)));
+  Value power = exponential(x, y);
+  return pairParts(where(abs(x) > 1, real(power) - 1, expm1(x) * cos(y) - 2 * square(sin(0.5 * y))), imag(power));
 }
 
-Value logarithm(Value x, Value y) { return pairParts(log(hypot(x, y)), atan2(y, x)); }
+Value logarithm(Value x, Value y) {
+  Value larger = maximum(abs(x), abs(y)), smaller = minimum(abs(x), abs(y));
+  Value nearUnitCircle = 0.5 * log1p((larger - 1) * (larger + 1) + square(smaller));
+  Value scale = where(larger > 1, cast(0.5, x.dtype()), 1);
+  Value elsewhere = log(hypot(scale * x, scale * y)) + (2 - 2 * scale) * std::numbers::ln2;
+  return pairParts(where(larger > 0.5 && larger < 2, nearUnitCircle, elsewhere), atan2(y, x));
+}
 
 Value logarithmOfOnePlus(Value x, Value y) {
   Value size = where(hypot(x, y) < 0.5, 0.5 * log1p(x * (2 + x) + y * y), log(hypot(1 + x, y)));
   return pairParts(size, atan2(y, 1 + x));
 }
 
-Value hyperbolicSine(Value x, Value y) { return pairParts(sinh(x) * cos(y), timesExact(cosh(x), sin(y))); }
-Value hyperbolicCosine(Value x, Value y) { return pairParts(cosh(x) * cos(y), timesExact(sinh(x), sin(y))); }
+Value hyperbolicSine(Value x, Value y) { return polar(x, sinh(x), cosh(x), y); }
+Value hyperbolicCosine(Value x, Value y) { return polar(x, cosh(x), sinh(x), y); }
 
 Value hyperbolicTangent(Value x, Value y) {
   Value t = tan(y), secantSquared = 1 + t * t, s = sinh(x), denominator = 1 + secantSquared * s * s;
-  Value near = pairParts(secantSquared * cosh(x) * s / denominator, t / denominator);
-  Value far = pairParts(copysign(1, x), 4 * t / secantSquared * exp(-2 * abs(x)));
-  return where(abs(x) > 20, far, near);
+  Value near =
+      pairParts(where(x == 0, x, secantSquared * cosh(x) * s / denominator), where(y == 0, y, t / denominator));
+  Value far = pairParts(copysign(1, x), where(isinf(x), copysign(0, y), 4 * t / secantSquared * exp(-2 * abs(x))));
+  return where(abs(x) > 20 && (isfinite(y) || isinf(x)), far, near);
 }
 
 Value arcSine(Value x, Value y) {
   Value u = squareRoot(1 - x, -y), v = squareRoot(1 + x, y);
-  return pairParts(atan2(x, real(u * v)), asinh(imag(conj(u) * v)));
+  return where(isHuge(x, y), pairParts(atan2(x, abs(y)), copysign(logarithmOfTwice(x, y), y)),
+               pairParts(where(x == 0, x, atan2(x, real(u * v))), asinh(imag(conj(u) * v))));
 }
 
 Value arcCosine(Value x, Value y) {
   Value u = squareRoot(1 - x, -y), v = squareRoot(1 + x, y);
-  return pairParts(2 * atan2(real(u), real(v)), asinh(imag(conj(v) * u)));
+  return where(isHuge(x, y), pairParts(atan2(abs(y), x), copysign(logarithmOfTwice(x, y), -y)),
+               pairParts(where(x == 0, kHalfPi, 2 * atan2(real(u), real(v))), asinh(imag(conj(v) * u))));
 }
 
 Value areaCosine(Value x, Value y) {
-  Value u = squareRoot(x - 1, y), v = squareRoot(x + 1, y);
-  return pairParts(asinh(real(conj(u) * v)), 2 * atan2(imag(u), real(v)));
+  Value angle = arcCosine(x, y);
+  return pairParts(abs(imag(angle)), copysign(real(angle), y));
 }
 
 Value areaTangent(Value x, Value y) {
-  Value size = 0.25 * log1p(4 * abs(x) / (square(1 - abs(x)) + y * y));
-  return pairParts(copysign(size, x), 0.5 * atan2(2 * y, (1 - x) * (1 + x) - y * y));
+  Value toPole = hypot(1 - abs(x), y), radius = hypot(x, y);
+  Value size =
+      where(toPole < 0.5, 0.5 * (log(hypot(1 + abs(x), y)) - log(toPole)), 0.25 * log1p(4 * abs(x) / square(toPole)));
+  Value near = pairParts(where(x == 0, x, copysign(size, x)), 0.5 * atan2(2 * y, (1 - x) * (1 + x) - y * y));
+  Value far =
+      pairParts(where(isinf(radius), copysign(0, x), x / radius / radius), where(isnan(y), y, copysign(kHalfPi, y)));
+  return where(isHuge(x, y) && !isnan(radius), far, near);
 }
 
 } // namespace

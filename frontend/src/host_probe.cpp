@@ -134,12 +134,11 @@ void HostRewind::noteFirstPass() {
 
 void HostRewind::rewind() const {
   // A container of arrays that has been replaced must keep its new pointers.
-  if (tracer().containerReplacements != replacementsAtStart)
-    return;
+  bool keepsPointers = tracer().containerReplacements != replacementsAtStart;
   for (size_t k = 0; k < atStart.size(); ++k) {
     uint64_t now = peek(atStart[k].address);
     Word earlier = atStart[k].value != now || afterFirstPass.empty() ? atStart[k] : afterFirstPass[k];
-    if (earlier.value != now)
+    if (earlier.value != now && !(keepsPointers && isNewPointer(earlier.value, now)))
       poke(earlier);
   }
 }

@@ -9,8 +9,8 @@
 #include <mutex>
 #include <set>
 
-// The linker's bounds of the executable's writable globals.
-extern "C" char __data_start[], _end[]; // NOLINT(bugprone-reserved-identifier)
+// The linker's marks: the start of the executable, the start of its writable globals, and the end of both.
+extern "C" char __executable_start[], __data_start[], _end[]; // NOLINT(bugprone-reserved-identifier)
 
 namespace sdlc::core {
 namespace {
@@ -53,6 +53,18 @@ bool isAddress(uint64_t value) {
   return mincore(reinterpret_cast<void *>(value - value % pageBytes), 1, &resident) == 0; // NOLINT
 }
 
+/// Whether two addresses lie in one object of the user's, as those of a pointer that walks through an array do.
+bool areInOneObject(uintptr_t a, uintptr_t b) {
+  auto holdsBoth = [&](uintptr_t begin, uintptr_t end) { return begin <= std::min(a, b) && std::max(a, b) <= end; };
+  std::lock_guard lock(heap().mutex);
+  auto next = heap().blocks.upper_bound(a);
+  if (next != heap().blocks.begin())
+    if (auto [start, bytes] = *std::prev(next); holdsBoth(start, start + bytes))
+      return true;
+  return holdsBoth(reinterpret_cast<uintptr_t>(__builtin_frame_address(0)), stackEnd()) ||
+         holdsBoth(reinterpret_cast<uintptr_t>(__executable_start), reinterpret_cast<uintptr_t>(_end));
+}
+
 uint32_t halfOf(uint64_t word, uintptr_t address) { return static_cast<uint32_t>(word >> (address % 8 * 8)); }
 
 } // namespace
@@ -63,6 +75,11 @@ uint32_t halfOf(uint64_t word, uintptr_t address) { return static_cast<uint32_t>
 
 [[gnu::noinline, gnu::no_sanitize_address]] void poke(Word word) {
   *reinterpret_cast<volatile uint64_t *>(word.address) = word.value;
+}
+
+bool isNewPointer(uint64_t before, uint64_t after) {
+  // A flag or a small counter may share its word with what is left of a pointer, but it changes the lowest bits.
+  return before % 8 == after % 8 && (isAddress(before) || isAddress(after));
 }
 
 UntrackedVector<Word> stackAndGlobals(const void *frame) {
@@ -113,12 +130,15 @@ void HostStateWatch::observe(const void *frame) {
     first = std::move(now);
     return;
   }
-  // The present value of a half, if it is a number that has changed.
+  // The present value of a half, if it has changed in a way that a new allocation does not explain.
   auto changed = [&](uintptr_t address, uint32_t last) -> std::optional<uint32_t> {
     auto word = std::partition_point(now.begin(), now.end(), [&](const Word &w) { return w.address + 8 <= address; });
-    if (word == now.end() || word->address > address || halfOf(word->value, address) == last || isAddress(word->value))
+    if (word == now.end() || word->address > address || halfOf(word->value, address) == last)
       return std::nullopt;
-    return halfOf(word->value, address);
+    uint32_t half = halfOf(word->value, address);
+    uint64_t before = word->value ^ uint64_t{half ^ last} << (address % 8 * 8);
+    bool isIgnored = isNewPointer(before, word->value) && !areInOneObject(before, word->value);
+    return isIgnored ? std::nullopt : std::optional(half);
   };
   decltype(changing) still;
   for (const Word &word : first)

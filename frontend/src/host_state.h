@@ -16,13 +16,15 @@ struct Word {
 UntrackedVector<Word> stackAndGlobals(const void *frame);
 uint64_t peek(uintptr_t address);
 void poke(Word word);
+/// Whether a word that has changed in this way looks like a pointer, as opposed to a number.
+bool isNewPointer(uint64_t before, uint64_t after);
 
 /// Looks for plain C++ state that changes from one pass over a loop's body to the next: in the user's stack frames,
 /// in global variables, and in the heap blocks that these reach.
 ///
-/// Variables local to the body end each pass with the same values, apart from addresses, which are ignored. So a word
-/// that changes in every pass belongs to a variable that outlives the body. It may not have affected the trace yet,
-/// as in `if (++k % 1000 == 0)`.
+/// Variables local to the body end each pass with the same values, apart from the addresses of new objects. So another
+/// word that changes in every pass belongs to a variable that outlives the body. It may not have affected the trace
+/// yet, as in `if (++k % 1000 == 0)`.
 class HostStateWatch {
 public:
   /// Records the state at the end of a pass. The user's stack frames lie above `frame`.

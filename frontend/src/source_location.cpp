@@ -36,7 +36,8 @@ private:
         if (!file || !isUserFile(file))
           return 0;
         auto &unwinder = *static_cast<Unwinder *>(self);
-        unwinder.found = {unwinder.files.emplace(file).first->c_str(), line};
+        unwinder.found = {
+            unwinder.files.emplace(file + (std::string_view(file).starts_with("./") ? 2 : 0)).first->c_str(), line};
         return 1;
       };
       backtrace_pcinfo(state, pc, onLine, ignoreError, this);

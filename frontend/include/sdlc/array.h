@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sdlc/core/operations.h"
 #include "sdlc/subscripts.h"
 
 #include <array>
@@ -11,11 +12,15 @@ template <class T, int Rank> class Selected;
 
 namespace core {
 
+// A namespace apart, so that argument-dependent lookup does not search the core.
+namespace overloads {
 /// A base of `Array`. It is the worst match that an array argument can have, so a function of ours that takes it
 /// yields to a function of the user's with the same name. Those beyond the array API do.
 template <class T, int Rank> struct Yielding {
   const Array<T, Rank> &array() const { return static_cast<const Array<T, Rank> &>(*this); }
 };
+} // namespace overloads
+using overloads::Yielding;
 
 /// Whether assigning `X` to elements of type `T` keeps its kind, as NumPy's in-place operators demand.
 template <class T, class X> constexpr bool kKeepsKind = kindOf(typeOf<X>.dtype) <= kindOf(dtypeOf<T>);
@@ -57,7 +62,7 @@ public:
   Array(const Array &) = default;
 
   /// Converts where no information is lost.
-  template <Operand X> Array(const X &x) : Array(core::valueOf(x)) { // NOLINT(google-explicit-constructor)
+  template <Operand X> constexpr Array(const X &x) : Array(core::valueOf(x)) { // NOLINT(google-explicit-constructor)
     if constexpr (rank_of<X> == 0) {
       SDLC_ASSERT_FITS(Rank == 0, "rank", X, Array,
                        "make an array with zeros<T>(n), full(n, value) or full_like(x, value)");
@@ -71,10 +76,23 @@ public:
                      "element type");
   }
 
+  // Not for bool, where `Vector<bool> copy{mask}` would choose the list.
+  Array(std::initializer_list<T> elements)
+    requires(Rank == 1 && !std::is_same_v<T, bool>)
+      : Array(core::stack(core::Values(elements.begin(), elements.end()))) {}
+  Array(std::initializer_list<std::initializer_list<T>> rows)
+    requires(Rank == 2 && !std::is_same_v<T, bool>)
+      : Array() {
+    core::Values vectors;
+    for (std::initializer_list<T> row : rows)
+      vectors.push_back(Vector<T>(row).value());
+    variable.set(core::stack(vectors));
+  }
+
   Array &operator=(const Array &) & = default;
 
 #define SDLC_DEFINE(assign, op)                                                                                        \
-  template <Operand X> Array &operator assign(const X &x) & {                                                          \
+  template <Operand X> auto &operator assign(const X &x) & {                                                           \
     core::checkUpdate<T, Rank, decltype(*this op x)>();                                                                \
     variable.set(core::updated(value(), value() op core::valueOf(x)));                                                 \
     return *this;                                                                                                      \
@@ -113,7 +131,7 @@ public:
   }
   Index size() const { return Index(value().size()); }
 
-  template <core::Number N> explicit(!std::is_same_v<N, bool>) operator N() const {
+  template <core::Number N> constexpr explicit(!std::is_same_v<N, bool>) operator N() const {
     static_assert(!std::is_same_v<N, bool>,
                   "sdlc: a traced value is not known until the kernel runs, so it cannot be used as a C++ bool; write "
                   "if_then(cond, [&] {...}) or where(cond, a, b), or loop over range(n) with break_if(cond)");
@@ -140,7 +158,8 @@ private:
 namespace core {
 template <class X> constexpr void refuseAssignment() {
   static_assert(kNever<X>, "sdlc: cannot assign to an expression, which 'auto' has kept or a const array has given; "
-                           "declare the variable with its type, as in Vector<double> x = a + b");
+                           "declare the variable with its type, as in Vector<double> x = a + b or array_of<X> x = e, "
+                           "and write A(i, j) = v for A(i)(j) = v");
 }
 } // namespace core
 
@@ -148,6 +167,7 @@ template <class X> constexpr void refuseAssignment() {
 template <class T, int Rank> class Expression : public Array<T, Rank> {
 public:
   explicit Expression(core::Value value) : Array<T, Rank>(value) {}
+  Expression(const Array<T, Rank> &x) : Array<T, Rank>(x) {}
   Expression(const Expression &) = default;
 
   void operator=(const Expression &) const & { core::refuseAssignment<T>(); }
@@ -166,11 +186,18 @@ public:
       : Expression<T, Rank>(core::read(selection)), target(&target), selection(selection) {}
   Selected(const Selected &) = default;
 
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
   void operator=(const Selected &) const & { core::refuseAssignment<T>(); }
   SDLC_REFUSE_ASSIGNMENT(=, )
   SDLC_COMPOUND_ASSIGNMENTS(SDLC_REFUSE_ASSIGNMENT)
 
-  template <Operand X> void operator=(const X &x) && { combine(core::Combiner::Assign, x); }
+  template <Operand X> void operator=(const X &x) && {
+    if constexpr (std::is_same_v<T, bool> && std::is_integral_v<X>)
+      combine(core::Combiner::Assign, x != 0);
+    else
+      combine(core::Combiner::Assign, x);
+  }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
   void operator=(const Selected &x) && { combine(core::Combiner::Assign, x); }
 
 #define SDLC_DEFINE(assign, op)                                                                                        \
@@ -181,6 +208,11 @@ public:
   }
   SDLC_COMPOUND_ASSIGNMENTS(SDLC_DEFINE)
 #undef SDLC_DEFINE
+
+  void operator++() && { std::move(*this) += 1; }
+  void operator--() && { std::move(*this) -= 1; }
+  void operator++(int) && { std::move(*this) += 1; }
+  void operator--(int) && { std::move(*this) -= 1; }
 
   template <Operand X> void combine(core::Combiner combiner, const X &x) {
     core::checkUpdate<T, Rank, X>();

@@ -22,7 +22,7 @@ template <class X> constexpr int kExtentCount = 1;
 template <size_t N> constexpr int kExtentCount<std::array<Index, N>> = N;
 template <class... X> constexpr int kRankOfShape = (kExtentCount<X> + ... + 0);
 
-template <Extents... X> Values uncheckedShape(const X &...extents) {
+template <Extents... X> auto uncheckedShape(const X &...extents) {
   Values shape;
   [[maybe_unused]] auto append = [&]<class Y>(const Y &y) {
     if constexpr (kIsShape<Y>) {
@@ -37,7 +37,7 @@ template <Extents... X> Values uncheckedShape(const X &...extents) {
 }
 
 /// A shape of rank `kRankOfShape<X...>`, checked not to be negative.
-template <Extents... X> Values shapeOf(const X &...extents) { return checkedShape(uncheckedShape(extents...)); }
+template <Extents... X> auto shapeOf(const X &...extents) { return checkedShape(uncheckedShape(extents...)); }
 
 /// A braced list of extents or shifts.
 template <size_t N> Values valuesOf(const IndexArgument (&list)[N]) {

@@ -17,7 +17,7 @@ template <class T> struct ScalarArgument : Scalar<T> {
   template <ScalarLike X> ScalarArgument(const X &x) : Scalar<T>(valueOf(x)) {}
 };
 
-template <class T, int Rank, Operand X> Array<T, Rank> filled(const X &value, const Values &shape) {
+template <class T, int Rank, Operand X> auto filled(const X &value, const Values &shape) {
   static_assert(rank_of<X> == 0, "sdlc: rank mismatch: the fill value is a scalar; for an array, use broadcast_to");
   return Array<T, Rank>(full(cast(valueOf(value), dtypeOf<T>), shape));
 }
@@ -47,8 +47,16 @@ auto full(const core::IndexArgument (&extents)[Rank], const X &value) {
 template <class T = void, core::Extents N, Operand X> auto full(const N &extents, const X &value) {
   return core::filled<core::TypeOr<T, result_type<X>>, core::kRankOfShape<N>>(value, core::shapeOf(extents));
 }
-template <class T = void, Operand X> auto full(core::IndexArgument m, core::IndexArgument n, const X &value) {
-  return full<T>({m, n}, value);
+template <class T = void, core::Extents N, Operand... Rest>
+  requires(sizeof...(Rest) > 0)
+auto full(const N &extents, core::IndexArgument next, const Rest &...rest) {
+  auto longer = [&](const auto &...known) {
+    return std::array<Index, sizeof...(known) + 1>{known..., Index(next.value)};
+  };
+  if constexpr (core::kIsShape<N>)
+    return full<T>(std::apply(longer, extents), rest...);
+  else
+    return full<T>(longer(Index(core::indexOf(extents))), rest...);
 }
 template <class T = void, class U, int Rank, Operand X> auto full_like(const Array<U, Rank> &x, const X &value) {
   return core::filled<core::TypeOr<T, U>, Rank>(value, x.value().shape());

@@ -86,6 +86,27 @@ template <ArrayLike X, Operand Lo, Operand Hi> auto clip(const X &x, const Lo &l
   return minimum(maximum(x, lo), hi);
 }
 
+template <class T, int Rank> auto logit(const core::Yielding<T, Rank> &p) { return log(p.array() / (1 - p.array())); }
+
+/// `x * log(y)`, but 0 where `x` is.
+template <class X, class Y>
+  requires TracedOperands<X, Y>
+auto xlogy(const X &x, const Y &y) {
+  auto factor = astype<core::FloatingOf<result_type<X, Y>>>(y);
+  return where(x == 0 && !isnan(factor), 0, x * log(factor));
+}
+
+// These pass over a NaN, where `maximum` and `minimum` return it.
+#define SDLC_IGNORING_NAN(name, extreme)                                                                               \
+  template <class A, class B>                                                                                          \
+    requires TracedOperands<A, B>                                                                                      \
+  auto name(const A &a, const B &b) {                                                                                  \
+    return where(isnan(a), b, where(isnan(b), a, extreme(a, b)));                                                      \
+  }
+SDLC_IGNORING_NAN(fmax, maximum)
+SDLC_IGNORING_NAN(fmin, minimum)
+#undef SDLC_IGNORING_NAN
+
 /// Replaces NaN by `value`, and infinities by the largest finite numbers.
 template <std::floating_point T, int Rank>
 auto nan_to_num(const core::Yielding<T, Rank> &x, core::RealArgument value = 0) {

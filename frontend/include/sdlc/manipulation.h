@@ -45,6 +45,7 @@ auto reshape(const Array<T, Rank> &x, const core::IndexArgument (&extents)[Count
   return Array<T, Count>(core::reshape(x.value(), core::valuesOf(extents)));
 }
 template <class T, int Rank> auto ravel(const Array<T, Rank> &x) { return Vector<T>(core::flatten(x.value())); }
+template <class T, int Rank> auto flatten(const core::Yielding<T, Rank> &x) { return ravel(x.array()); }
 
 template <class T, int Rank> auto expand_dims(const Array<T, Rank> &x, int axis = 0) {
   return Array<T, Rank + 1>(core::expandDims(x.value(), axis));
@@ -95,6 +96,10 @@ template <class T, int Rank> auto roll(const Array<T, Rank> &x, core::IndexArgum
 template <class T, int Rank> auto roll(const Array<T, Rank> &x, core::IndexArgument shift) {
   core::Value flat = roll(ravel(x), shift, 0).value();
   return Array<T, Rank>(Rank == 1 ? flat : core::reinterpretShape(flat, x.value().shape()));
+}
+template <class T, int Rank, size_t Count>
+auto roll(const Array<T, Rank> &x, core::IndexArgument shift, const int (&axes)[Count]) {
+  return Array<T, Rank>(core::roll(x.value(), core::Values(Count, shift.value), {axes, axes + Count}));
 }
 template <class T, int Rank, size_t Count>
 auto roll(const Array<T, Rank> &x, const core::IndexArgument (&shifts)[Count], const int (&axes)[Count]) {

@@ -2,6 +2,9 @@
 
 #include "sdlc/traits.h"
 
+// A template that asserts, and each template of ours that leads to it, returns `auto` or is `constexpr`. Clang
+// instantiates others at the end of the file, and by then it cannot say which line of the user's led there.
+
 namespace sdlc::core {
 
 /// Makes an assertion fail only where its template is used.

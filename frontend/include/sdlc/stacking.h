@@ -57,6 +57,10 @@ template <size_t Count, class T, int Rank> auto unstack(const Array<T, Rank> &x,
   return slices;
 }
 
+template <class T, int Rank> auto unstack(const Array<T, Rank> &, int = 0) {
+  static_assert(core::kNever<T>, "sdlc: C++ must know how many slices there are, so write unstack<3>(x, axis)");
+}
+
 /// Without an axis, both are flattened first.
 template <class T, int Rank, Operand X> auto append(const core::Yielding<T, Rank> &x, const X &values) {
   return concat(

@@ -9,7 +9,7 @@
 /// Functions of NumPy and SciPy beyond the array API, written in the language itself.
 namespace sdlc {
 
-// Each of these takes axes as the reductions do.
+// Each of these works along one axis if that is given, and otherwise on all elements.
 
 template <class T, int Rank, class... Axis> auto softmax(const core::Yielding<T, Rank> &x, Axis... axis) {
   auto weights = exp(x.array() - max(x.array(), axis..., keepdims));

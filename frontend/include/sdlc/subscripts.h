@@ -24,12 +24,6 @@ public:
   struct Bound {
     Bound(void (&)(core::OpenBound)) {}
     template <Operand X> Bound(const X &x) : value(core::indexOf(x)) {}
-    template <class Function>
-      requires std::is_function_v<std::remove_pointer_t<Function>> && std::is_pointer_v<Function>
-    Bound(const Function &) {
-      static_assert(core::kNever<Function>, "sdlc: end is not a number; to count from the end, write a negative "
-                                            "bound, as in slice(0, -1)");
-    }
     core::Value value;
   };
 

@@ -66,7 +66,7 @@ template <core::Number From, core::Number To> constexpr bool can_cast = std::is_
 
 namespace core {
 
-template <Operand X> Value indexOf(const X &x) {
+template <Operand X> auto indexOf(const X &x) {
   static_assert(IndexLike<X>, "sdlc: type mismatch: an extent, a count or a bound is an integer scalar; '/' gives a "
                               "floating-point number, so write floor_divide(a, b) or astype<int64_t>(x)");
   return cast(valueOf(x), DType::Int64);
@@ -74,7 +74,7 @@ template <Operand X> Value indexOf(const X &x) {
 
 /// A parameter that takes any integer scalar.
 struct IndexArgument {
-  template <ScalarLike X> IndexArgument(const X &x) : value(indexOf(x)) {}
+  template <ScalarLike X> constexpr IndexArgument(const X &x) : value(indexOf(x)) {}
   Value value;
 };
 
