@@ -57,8 +57,8 @@ Value cumulative(Combiner combiner, Value x, int axis, bool initial) {
     shape[axis] = shape[axis] + 1;
   // The parts of a complex array are summed as two more columns.
   return call(combiner == Combiner::Add ? "cumulative_sum" : "cumulative_prod",
-              axis > 0 ? CallKind::Rowwise : CallKind::Serial, {x, cast(axis, DType::Int64), flag(isComplex(x.dtype()))},
-              {{x.dtype(), shape}})[0];
+              axis > 0 ? CallKind::Rowwise : CallKind::Serial,
+              {x, cast(axis, DType::Int64), flag(isComplex(x.dtype()))}, {{x.dtype(), shape}})[0];
 }
 
 Value offsetsOf(Value lengths) { return cumulative(Combiner::Add, lengths, 0, true); }
@@ -86,7 +86,8 @@ Values nonzero(Value x) {
 
 Values unique(Value x) {
   Value flat = flatten(x), length = flat.extent(0), sorted = sort(flat, 0, false), order = argsort(flat, 0, false);
-  Value startsRun = tabulate({length}, [&](const Values &i) { return i[0] == 0 || sorted.at(i) != sorted.atOrZero({i[0] - 1}); });
+  Value startsRun =
+      tabulate({length}, [&](const Values &i) { return i[0] == 0 || sorted.at(i) != sorted.atOrZero({i[0] - 1}); });
   Value starts = flatNonzero(startsRun), runs = starts.extent(0);
   Value runsSoFar = cumulative(Combiner::Add, startsRun, 0, false);
   Value inverse = map({length}, zeroCounts(length),
@@ -106,17 +107,15 @@ Value searchsorted(Value sorted, Value values, bool right) {
 }
 
 Value isin(Value x, Value members) {
-  if (isComplex(x.dtype()) || isComplex(members.dtype())) {
+  const DType type = (x.type() | members.type()).dtype;
+  if (isComplex(type)) {
     // Equal numbers get the same label.
-    const DType type = (x.type() | members.type()).dtype;
     Value labels = unique(concat({flatten(cast(x, type)), flatten(cast(members, type))}, 0))[2], count = x.size();
     return isin(reinterpretShape(tabulate({count}, [&](const Values &i) { return labels.at(i); }), x.shape()),
                 tabulate({members.size()}, [&](const Values &i) { return labels.at({count + i[0]}); }));
   }
-  Value sorted = sort(flatten(members), 0, false);
-  return elementwise("isin", {x, searchsorted(sorted, x, false)}, [&](const Values &v) {
-    return v[1] < sorted.extent(0) && sorted.atOrZero({v[1]}) == v[0];
-  });
+  Value sought = flatten(orderable("isin", cast(x, type))), set = flatten(orderable("isin", cast(members, type)));
+  return reinterpretShape(call("isin", CallKind::Serial, {sought, set}, {{DType::Bool, sought.shape()}})[0], x.shape());
 }
 
 Value bincount(Value x, Value weights, Value minimumLength) {

@@ -12,8 +12,9 @@ constexpr int64_t kLongSum = 16384;
 /// Below this depth and order, mirroring a triangle costs more than computing half the products saves.
 constexpr int64_t kSymmetricDepth = 64, kSymmetricOrder = 40;
 
-/// OpenBLAS is faster on products with this many terms and no smaller extent, and they repay loading it.
-constexpr int64_t kBlasTerms = 1 << 26, kBlasExtent = 128;
+/// Products with this many terms and no smaller extent go to OpenBLAS, which is tuned for more machines. Smaller ones
+/// would not repay the milliseconds that it takes to start.
+constexpr int64_t kBlasTerms = 1 << 29, kBlasExtent = 128;
 
 /// A matrix as BLAS reads it when asked for its transpose. The leading extent is 0 if BLAS cannot address it.
 template <class T> struct BlasOperand {

@@ -13,7 +13,7 @@ constexpr int64_t kDepth = 256;
 /// The same where an operand is read once, in place, and each term lies in a stream of memory of its own.
 constexpr int64_t kStreamedDepth = 16, kStreamBytes = 1024;
 /// The rows of A that are copied together when they are not contiguous. Every tile's height divides it.
-constexpr int64_t kPackedRows = 24;
+constexpr int64_t kPackedRows = 480;
 /// B is read where it lies if a block of it spans no more than this.
 constexpr int64_t kUnpackedBytes = 32 << 10;
 constexpr int64_t kMostBlockBytes = 512 << 10;
@@ -90,53 +90,45 @@ template <class Isa, class T, int Vectors> struct Product {
       Isa::run([&] { multiplyTile<2, Vectors, kLanes>(tile); });
   }
 
-  /// Copies the columns of B from `first` on, as one contiguous panel per tile.
-  static void pack(const Strided<T> &b, int64_t first, T *packed) {
+  /// Copies the columns from `first` on, as one contiguous panel for each `Width` of them.
+  template <int Width> static void pack(const Strided<T> &b, int64_t first, T *packed) {
     if (b.columnStride == 1 && first < b.columns) {
-      // A few rows at a time, so that B is read in the order of memory.
-      const int64_t whole = b.columns / kWidth * kWidth;
+      // A few rows at a time, so that they are read in the order of memory.
+      const int64_t whole = b.columns / Width * Width;
       Isa::run([=] {
         for (int64_t top = 0; top < b.rows; top += 4)
-          for (int64_t j = first; j < whole; j += kWidth)
+          for (int64_t j = first; j < whole; j += Width)
             for (int64_t p = top; p < std::min(top + 4, b.rows); ++p)
-              std::memcpy(packed + j * b.rows + p * kWidth, b.data + p * b.rowStride + j, kWidth * sizeof(T));
+              std::memcpy(packed + j * b.rows + p * Width, b.data + p * b.rowStride + j, Width * sizeof(T));
       });
       first = whole;
     }
-    for (int64_t j = first; j < b.columns; j += kWidth) {
-      const Strided<T> source = b.columnRange(j, j + kWidth);
+    for (int64_t j = first; j < b.columns; j += Width) {
+      const Strided<T> source = b.columnRange(j, j + Width);
       T *panel = packed + j * b.rows;
       // Stale numbers in the spare lanes could be subnormal, and so slow.
       if (source.columns % kLanes != 0)
-        std::fill_n(panel, b.rows * kWidth, T{0});
-      copy(source, {panel, b.rows, source.columns, kWidth, 1});
+        std::fill_n(panel, b.rows * Width, T{0});
+      copy(source, {panel, b.rows, source.columns, Width, 1});
     }
   }
 
-  static void runBlock(Update update, const Strided<T> &a, const Strided<T> &b, const Strided<T> &c,
+  /// `packedA` is null, or holds A as panels.
+  static void runBlock(Update update, const Strided<T> &a, const T *packedA, const Strided<T> &b, const Strided<T> &c,
                        int64_t firstDiagonal) {
     const int64_t depth = b.rows, m = firstDiagonal > -c.rows ? std::min(c.rows, c.columns - firstDiagonal) : c.rows;
     const bool bInPlace = b.columnStride == 1 &&
                           (m <= 2 * kHeight || depth * std::abs(b.rowStride) * int64_t{sizeof(T)} <= kUnpackedBytes);
     const int64_t firstPacked = !bInPlace ? 0 : b.columns % kLanes == 0 ? b.columns : b.columns / kWidth * kWidth;
-    const bool packsA = (isStreamed(a.columnStride) || a.columnStride % 32 == 0) && b.columns > kWidth && depth > 32;
-    T *packed = firstPacked < b.columns || packsA ? packingArea<T>() : nullptr;
-    pack(b, firstPacked, packed);
-    for (int64_t top = 0; top < m; top += kPackedRows) {
-      Strided<T> rows = a.rowRange(top, std::min(m, top + kPackedRows));
-      if (packsA) {
-        const Strided<T> near{packed + kMostBlockBytes / sizeof(T), rows.rows, depth, 1, kPackedRows};
-        copy(rows, near);
-        rows = near;
-      }
-      for (int64_t i = 0; i < rows.rows; i += kHeight)
-        for (int64_t j = 0; j < c.columns; j += kWidth)
-          if (j + kWidth - (top + i) > firstDiagonal)
-            runTile({&rows(i, 0), j < firstPacked ? b.data + j : packed + j * depth, &c(top + i, j), rows.rowStride,
-                     rows.columnStride, j < firstPacked ? b.rowStride : kWidth, c.rowStride,
-                     std::min<int64_t>(kHeight, rows.rows - i), std::min<int64_t>(kWidth, c.columns - j), depth,
-                     update});
-    }
+    T *packed = firstPacked < b.columns ? packingArea<T>() : nullptr;
+    pack<kWidth>(b, firstPacked, packed);
+    for (int64_t i = 0; i < m; i += kHeight)
+      for (int64_t j = 0; j < c.columns; j += kWidth)
+        if (j + kWidth - i > firstDiagonal)
+          runTile({packedA != nullptr ? packedA + i * depth : &a(i, 0),
+                   j < firstPacked ? b.data + j : packed + j * depth, &c(i, j), packedA != nullptr ? 1 : a.rowStride,
+                   packedA != nullptr ? kHeight : a.columnStride, j < firstPacked ? b.rowStride : kWidth, c.rowStride,
+                   std::min<int64_t>(kHeight, m - i), std::min<int64_t>(kWidth, c.columns - j), depth, update});
   }
 
   static void run(Update update, const Strided<T> &a, const Strided<T> &b, const Strided<T> &c, int64_t firstDiagonal) {
@@ -148,10 +140,19 @@ template <class Isa, class T, int Vectors> struct Product {
     const int64_t k = a.columns, deepest = streams ? kStreamedDepth : kDepth;
     const int64_t depth = k <= deepest ? k : (k - 1) / ((k - 1) / deepest + 1) + 1;
     const int64_t width = kBlockBytes / (kWidth * sizeof(T)) / depth * kWidth;
-    for (int64_t p = 0; p < k; p += depth)
-      for (int64_t j = 0; j < c.columns; j += width)
-        runBlock(p > 0 && update == Update::Assign ? Update::Add : update, a.columnRange(p, p + depth),
-                 b.block(p, j, depth, width), c.columnRange(j, j + width), std::max(firstDiagonal, -c.rows) - j);
+    const bool packsA = (isStreamed(a.columnStride) || a.columnStride % 32 == 0) && c.columns > kWidth && depth > 32;
+    T *packedA = packsA ? packingArea<T>() + kMostBlockBytes / sizeof(T) : nullptr;
+    const int64_t height = packsA ? kPackedRows : c.rows;
+    firstDiagonal = std::max(firstDiagonal, -c.rows);
+    for (int64_t top = 0; top < c.rows; top += height)
+      for (int64_t p = 0; p < k; p += depth) {
+        const Strided<T> rows = a.block(top, p, height, depth);
+        if (packsA)
+          pack<kHeight>(rows.transposed(), 0, packedA);
+        for (int64_t j = std::max<int64_t>(0, top + firstDiagonal); j < c.columns; j += width)
+          runBlock(p > 0 ? Update::Add : update, rows, packedA, b.block(p, j, depth, width),
+                   c.block(top, j, height, width), firstDiagonal + top - j);
+      }
   }
 };
 

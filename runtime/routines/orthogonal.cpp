@@ -4,13 +4,14 @@
 #include "runtime/routines/matrices.h"
 
 #include <cmath>
+#include <optional>
 #include <utility>
 
 namespace sdlc::rt {
 namespace {
 
 /// Jacobi's method does several times the arithmetic of LAPACK's, so it wins only on the very smallest matrices.
-constexpr int64_t kJacobiOrder = 4;
+constexpr int64_t kJacobiOrder = 6;
 /// A real matrix of this size stays in the first-level cache, where reflections need no blocking.
 constexpr int64_t kPlainQrElements = 4096;
 
@@ -102,13 +103,38 @@ private:
   Scratch<T> scalars, work;
 };
 
-/// Rotates columns p and q of a column-major matrix of order n.
-template <class T> void rotateColumns(T *matrix, int64_t n, int64_t p, int64_t q, RealOf<T> cosine, T sine) {
-  for (int64_t i = 0; i < n; ++i) {
-    const T x = matrix[p * n + i], y = matrix[q * n + i];
-    matrix[p * n + i] = cosine * x - conjugate(sine) * y;
-    matrix[q * n + i] = sine * x + cosine * y;
+/// Jacobi's rotation, which makes the Hermitian matrix [first, off; conj(off), second] diagonal.
+template <class T> struct Rotation {
+  using Real = RealOf<T>;
+  Rotation(Real first, Real second, T off) {
+    const Real size = std::abs(off), ratio = (second / 2 - first / 2) / size;
+    const Real tangent = std::copysign(1 / (std::abs(ratio) + std::sqrt(ratio * ratio + 1)), ratio);
+    cosine = 1 / std::sqrt(tangent * tangent + 1);
+    sine = off / size * (tangent * cosine);
+    shift = tangent * size;
   }
+
+  /// Rotates columns p and q of a column-major matrix.
+  void apply(T *matrix, int64_t rows, int64_t p, int64_t q) const {
+#pragma clang loop vectorize(disable)
+    for (int64_t i = 0; i < rows; ++i) {
+      const T x = matrix[p * rows + i], y = matrix[q * rows + i];
+      matrix[p * rows + i] = cosine * x - conjugate(sine) * y;
+      matrix[q * rows + i] = sine * x + cosine * y;
+    }
+  }
+
+  T sine;
+  Real cosine, shift; ///< The first diagonal element loses `shift`, and the second gains it.
+};
+
+/// Calls `rotate(p, q)` for each pair of columns in turn, until a whole sweep returns false. Convergence is quadratic;
+/// the limit only ends sweeps over values that overflowed.
+template <class Rotate> void sweepPairs(int64_t n, Rotate rotate) {
+  for (int sweep = 0, rotated = 1; sweep < 32 && std::exchange(rotated, 0); ++sweep)
+    for (int64_t p = 0; p < n; ++p)
+      for (int64_t q = p + 1; q < n; ++q)
+        rotated |= rotate(p, q);
 }
 
 /// Cyclic Jacobi: overwrites a full Hermitian matrix with its eigenvectors, for ascending eigenvalues.
@@ -118,28 +144,22 @@ template <class T> void diagonalizeByRotations(T *a, int64_t n, RealOf<T> *value
   setIdentity(vectors, n, n);
   for (int64_t i = 0; i < n; ++i)
     values[i] = std::real(a[i * n + i]);
-  // Convergence is quadratic; the limit only ends sweeps over values that overflowed.
-  for (int sweep = 0, rotated = 1; sweep < 32 && std::exchange(rotated, 0); ++sweep)
-    for (int64_t p = 0; p < n; ++p)
-      for (int64_t q = p + 1; q < n; ++q) {
-        const Real off = std::abs(a[q * n + p]), negligible = std::numeric_limits<Real>::epsilon() / 4;
-        if (off <= negligible * std::abs(values[p]) + negligible * std::abs(values[q]))
-          continue;
-        rotated = 1;
-        const Real ratio = (values[q] / 2 - values[p] / 2) / off;
-        const Real tangent = std::copysign(1 / (std::abs(ratio) + std::sqrt(ratio * ratio + 1)), ratio);
-        const Real cosine = 1 / std::sqrt(tangent * tangent + 1);
-        const T sine = a[q * n + p] / off * (tangent * cosine);
-        values[p] -= tangent * off;
-        values[q] += tangent * off;
-        rotateColumns(a, n, p, q, cosine, sine);
-        rotateColumns(vectors, n, p, q, cosine, sine);
-        a[q * n + p] = a[p * n + q] = 0;
-        for (int64_t i = 0; i < n; ++i) {
-          a[i * n + p] = conjugate(a[p * n + i]);
-          a[i * n + q] = conjugate(a[q * n + i]);
-        }
-      }
+  sweepPairs(n, [&](int64_t p, int64_t q) {
+    constexpr Real kNegligible = std::numeric_limits<Real>::epsilon() / 4;
+    if (std::abs(a[q * n + p]) <= kNegligible * std::abs(values[p]) + kNegligible * std::abs(values[q]))
+      return false;
+    const Rotation<T> rotation(values[p], values[q], a[q * n + p]);
+    values[p] -= rotation.shift;
+    values[q] += rotation.shift;
+    rotation.apply(a, n, p, q);
+    rotation.apply(vectors, n, p, q);
+    a[q * n + p] = a[p * n + q] = 0;
+    for (int64_t i = 0; i < n; ++i) {
+      a[i * n + p] = conjugate(a[p * n + i]);
+      a[i * n + q] = conjugate(a[q * n + i]);
+    }
+    return true;
+  });
   for (int64_t j = 0; j < n; ++j) {
     const int64_t least = std::min_element(values + j, values + n) - values;
     std::swap(values[j], values[least]);
@@ -213,6 +233,45 @@ void eigenDecompose(const View *inputs, const View *outputs, bool vectors, Team 
   });
 }
 
+/// One-sided Jacobi: overwrites a column-major m x n matrix with a multiple of A V, whose columns are orthogonal and
+/// ever shorter. Their lengths are the singular values.
+template <class T> void orthogonalizeColumns(T *a, int64_t m, int64_t n, RealOf<T> *values, T *v) {
+  using Real = RealOf<T>;
+  constexpr Real kEpsilon = std::numeric_limits<Real>::epsilon();
+  Real largest = std::numeric_limits<Real>::min();
+  for (int64_t i = 0; i < m * n; ++i)
+    largest = std::max(largest, std::abs(a[i]));
+  for (int64_t i = 0; i < m * n; ++i)
+    a[i] /= largest;
+  const auto inner = [&](int64_t p, int64_t q) {
+    T sum = 0;
+    for (int64_t i = 0; i < m; ++i)
+      sum += conjugate(a[p * m + i]) * a[q * m + i];
+    return sum;
+  };
+  setIdentity(v, n, n);
+  sweepPairs(n, [&](int64_t p, int64_t q) {
+    const Real first = std::real(inner(p, p)), second = std::real(inner(q, q));
+    const T off = inner(p, q);
+    // A column that is only rounding error has no direction worth finding.
+    if (std::min(first, second) < kEpsilon * kEpsilon / 64 ||
+        std::norm(off) <= 4 * kEpsilon * kEpsilon * first * second)
+      return false;
+    const Rotation<T> rotation(first, second, off);
+    rotation.apply(a, m, p, q);
+    rotation.apply(v, n, p, q);
+    return true;
+  });
+  for (int64_t j = 0; j < n; ++j)
+    values[j] = largest * std::sqrt(std::real(inner(j, j)));
+  for (int64_t j = 0; j + 1 < n; ++j)
+    if (const int64_t longest = std::max_element(values + j, values + n) - values; longest != j) {
+      std::swap(values[j], values[longest]);
+      std::swap_ranges(a + j * m, a + (j + 1) * m, a + longest * m);
+      std::swap_ranges(v + j * n, v + (j + 1) * n, v + longest * n);
+    }
+}
+
 /// Divide and conquer on a column-major m x n matrix with m >= n, with workspace for a whole batch.
 template <class T> class SingularSolver {
 public:
@@ -220,6 +279,10 @@ public:
   SingularSolver(int64_t m, int64_t n, char job)
       : m(narrow(m)), n(narrow(n)), job(job), integers(8 * n),
         reals(kIsComplex<T> ? (job == 'N' ? 7 * n : n * std::max(5 * n + 7, 2 * m + 2 * n + 1)) : 0) {
+    if (m <= kSmallOrder && n <= kJacobiOrder) {
+      reflections.emplace(m, n, job == 'A' ? m : n);
+      return;
+    }
     narrow(job == 'N' ? m : 4 * n * n + 7 * n + m); // LAPACK's own count of its workspace would overflow.
     solve(nullptr, nullptr, nullptr, nullptr);
     workSize = workspaceSize(work[0]);
@@ -227,6 +290,10 @@ public:
   }
 
   bool solve(T *a, RealOf<T> *values, T *u, T *vh) const {
+    if (reflections) {
+      solveByRotations(a, values, u, vh);
+      return true;
+    }
     BlasInt info = 0;
     if constexpr (kIsComplex<T>)
       blas<T, "gesdd">(job, m, n, a, m, values, u, m, vh, n, work.data(), workSize, reals.data(), integers.data(),
@@ -237,6 +304,21 @@ public:
   }
 
 private:
+  /// U comes from a QR factorization of A V, which keeps it orthogonal where singular values vanish.
+  void solveByRotations(T *a, RealOf<T> *values, T *u, T *vh) const {
+    T v[kJacobiOrder * kJacobiOrder];
+    orthogonalizeColumns(a, m, n, values, v);
+    if (job == 'N')
+      return;
+    reflections->factor(a, u);
+    for (int64_t j = 0; j < n; ++j) {
+      scale(u + j * m, m, phaseOf(a[j * m + j]));
+      for (int64_t i = 0; i < n; ++i)
+        vh[i * n + j] = conjugate(v[j * n + i]);
+    }
+  }
+
+  std::optional<Reflections<T>> reflections; ///< Only for matrices small enough for Jacobi's method.
   BlasInt m, n, workSize = -1;
   char job;
   Scratch<BlasInt> integers;

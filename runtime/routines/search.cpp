@@ -1,7 +1,10 @@
 #include "runtime/routines/routine.h"
+#include "runtime/routines/sort_keys.h"
 
 #include <cstring>
+#include <functional>
 #include <numeric>
+#include <span>
 #include <vector>
 
 namespace sdlc::rt {
@@ -10,24 +13,59 @@ namespace {
 /// Searches advance in step, this many together, so that their cache misses overlap.
 constexpr int64_t kSearches = 16;
 
-/// For each value, counts the leading elements of `sorted` for which `before(element, value)` holds.
-template <class T, class Before>
-void search(const T *sorted, int64_t length, const T *values, int64_t *places, int64_t count, Before before) {
-  for (int64_t first = 0; first < count; first += kSearches) {
-    int64_t low[kSearches] = {};
+/// Calls `found(i, place)` for each value, with the number of leading elements for which `before(element, value)`
+/// holds.
+template <class T, class Value, class Before, class Found>
+void search(const T *sorted, int64_t length, int64_t begin, int64_t end, Value valueAt, Before before, Found found) {
+  for (int64_t first = begin; first < end; first += kSearches) {
+    const T *low[kSearches];
     T sought[kSearches];
-    for (int64_t s = 0; s < kSearches; ++s)
-      sought[s] = values[std::min(first + s, count - 1)];
+    for (int64_t s = 0; s < kSearches; ++s) {
+      low[s] = sorted;
+      sought[s] = valueAt(std::min(first + s, end - 1));
+    }
     for (int64_t span = length; span > 1; span -= span / 2)
+#pragma unroll
       for (int64_t s = 0; s < kSearches; ++s)
-        low[s] += static_cast<int64_t>(before(sorted[low[s] + span / 2], sought[s])) * (span / 2);
-    for (int64_t s = 0; s < std::min(kSearches, count - first); ++s)
-      places[first + s] = low[s] + (length > 0 && before(sorted[low[s]], sought[s]));
+        low[s] = __builtin_unpredictable(before(low[s][span / 2], sought[s])) ? low[s] + span / 2 : low[s];
+    for (int64_t s = 0; s < std::min(kSearches, end - first); ++s)
+      found(first + s, low[s] - sorted + (length > 0 && before(*low[s], sought[s])));
   }
 }
 
-/// The order of sorting, in which NaN comes last. Bitwise operators keep it free of branches.
-template <class T> bool isLess(T a, T b) { return static_cast<int>(!(a >= b)) & static_cast<int>(a == a); }
+/// Looks keys up in a table of bits if they lie close together, and else by bisection.
+template <class T>
+void findMembers(const T *x, int64_t count, const T *members, int64_t size, bool *result, Team *team) {
+  using Key = SortKey<T>;
+  const Scratch<Key> keys(size);
+  int64_t length = 0;
+  for (int64_t i = 0; i < size; ++i)
+    if (!std::isnan(members[i]))
+      keys[length++] = keyOf(members[i]);
+  if (length == 0) {
+    std::fill_n(result, count, false);
+    return;
+  }
+  const auto [least, largest] = std::ranges::minmax(std::span(keys.data(), length));
+  const auto offsetOf = [least](Key key) { return static_cast<uint64_t>(key) - static_cast<uint64_t>(least); };
+  if (const uint64_t last = offsetOf(largest); last / 16 < static_cast<uint64_t>(count + length)) {
+    std::vector<uint64_t> bits((last + 1) / 64 + 1); // The bit after the last stands for all that are out of range.
+    for (int64_t i = 0; i < length; ++i)
+      bits[offsetOf(keys[i]) / 64] |= uint64_t{1} << offsetOf(keys[i]) % 64;
+    return forRanges(team, count, count, [=, table = bits.data()](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const uint64_t offset = std::min(offsetOf(keyOf(x[i])), last + 1);
+        result[i] = table[offset / 64] >> offset % 64 & 1;
+      }
+    });
+  }
+  sortKeyRows(keys.data(), 1, length);
+  const auto keyAt = [x](int64_t i) { return keyOf(x[i]); };
+  forRanges(team, count, count * 16, [&](int64_t begin, int64_t end) {
+    search(keys.data(), length - 1, begin, end, keyAt, std::less(),
+           [&](int64_t i, int64_t place) { result[i] = keys[place] == keyAt(i); });
+  });
+}
 
 } // namespace
 
@@ -35,16 +73,27 @@ template <class T> bool isLess(T a, T b) { return static_cast<int>(!(a >= b)) & 
 SDLC_DEFINE_ROUTINE(searchsorted) {
   const int64_t length = inputs[0].size(), count = inputs[1].size();
   withNumberType(inputs[0].element, [&]<class T>(T) {
+    const T *sorted = inputs[0].as<T>(), *values = inputs[1].as<T>();
+    const bool right = integerOf(inputs[2]);
+    // NaN comes last, and needs no search.
+    const int64_t numbers = std::partition_point(sorted, sorted + length, [](T x) { return !std::isnan(x); }) - sorted;
+    const auto valueAt = [=](int64_t i) { return values[i]; };
+    const auto found = [=, places = outputs[0].as<int64_t>()](int64_t i, int64_t place) {
+      places[i] = !std::isnan(values[i]) ? place : right ? length : numbers;
+    };
     forRanges(team, count, count * 16, [&](int64_t begin, int64_t end) {
-      const auto run = [&](auto before) {
-        search(inputs[0].as<T>(), length, inputs[1].as<T>() + begin, outputs[0].as<int64_t>() + begin, end - begin,
-               before);
-      };
-      if (integerOf(inputs[2]))
-        run([](T element, T value) { return !isLess(value, element); });
+      if (right)
+        search(sorted, numbers, begin, end, valueAt, std::less_equal(), found);
       else
-        run([](T element, T value) { return isLess(element, value); });
+        search(sorted, numbers, begin, end, valueAt, std::less(), found);
     });
+  });
+}
+
+/// (x, members) -> whether each element of x equals some member.
+SDLC_DEFINE_ROUTINE(isin) {
+  withNumberType(inputs[0].element, [&]<class T>(T) {
+    findMembers(inputs[0].as<T>(), inputs[0].size(), inputs[1].as<T>(), inputs[1].size(), outputs[0].as<bool>(), team);
   });
 }
 

@@ -89,13 +89,23 @@ TYPED_TEST(Gemm, AddsAGramMatrixToSymmetricAndOtherMatrices) {
   }
 }
 
-TEST(LargeGemm, MatchesLoopsInBlas) {
-  for (int variant : {1, 68})
-    expectProduct<double>(nullptr, 509, 521, 257, variant);
-  for (int layout : {0, 1}) {
-    Padded<float> a(521, 257, layout), c(521, 521, 0);
-    expectProduct(nullptr, a.view, a.view.transposed(), c, false);
-  }
+/// Checks C x = A (B x) for one x, which costs far less than the product.
+void expectLargeProduct(Strided<double> a, Strided<double> b) {
+  Padded<double> c(a.rows, b.columns, 0), x(b.columns, 1, 0), bx(b.rows, 1, 0), abx(a.rows, 1, 0), cx(a.rows, 1, 0);
+  contract(nullptr, a, b, c.view, false);
+  contract(nullptr, b, x.view, bx.view, false);
+  contract(nullptr, a, bx.view, abx.view, false);
+  contract(nullptr, c.view, x.view, cx.view, false);
+  EXPECT_TRUE(cx.storage == abx.storage);
+}
+
+TEST(LargeGemm, IsRightInBlocksAndInBlas) {
+  for (int64_t k : {263, 547})
+    for (int layout : {0, 1}) {
+      Padded<double> a(1009, k, layout), b(k, 997, 1 - layout);
+      expectLargeProduct(a.view, b.view);
+      expectLargeProduct(a.view, a.view.transposed());
+    }
 }
 
 TEST(LargeGemm, KeepsLongFloatSumsAccurate) {

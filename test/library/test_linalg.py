@@ -147,6 +147,8 @@ TABLES.add(
         "la::pinv(A, rtol)": "la.pinv(A, rtol=rtol)",
         "la::matrix_rank(A, rtol)": "np.int64(la.matrix_rank(A, rtol=rtol))",
         "matmul(la::qr(A).Q, la::qr(A).R)": "A",
+        "matmul(la::svd(A).U * la::svd(A).S, la::svd(A).Vh)": "A",
+        "matmul(transpose(la::svd(A).U), la::svd(A).U)": "np.eye(min(A.shape))",
     },
 )
 TABLES.add(
@@ -182,7 +184,7 @@ def test_square_matrices(module_sdlc, target, element, rank):
 @pytest.mark.parametrize(("element", "rank"), VARIANTS)
 def test_oblong_matrices(module_sdlc, target, element, rank):
     rng = np.random.default_rng(2)
-    shapes = [(0, 2, 3, 1), (2, 0, 3, 1), (2, 3, 0, 2), (1, 1, 1, 0), (13, 3, 3, 1), (7, 5, 2, 3), (7, 3, 11, 2)]
+    shapes = [(0, 2, 3, 1), (2, 0, 3, 1), (2, 3, 0, 2), (1, 1, 1, 0), (13, 3, 3, 1), (7, 5, 2, 3), (7, 3, 11, 2), (3, 6, 6, 1)]
     for count, m, n, width in [*shapes, (2, 37, 131, 1), (1, 211, 41, 3)]:
         batch = (count,)[: rank - 2]
         A, B = with_spectrum(rng, batch, m, n, element), sample(rng, (*batch, m, width), element)
@@ -212,7 +214,7 @@ def test_promotion_and_broadcasting(module_sdlc, target, p):
     TABLES.check(module_sdlc, target, "mixed", 100, N=N, A=A, B=rng.random((2, 5, 3, p)), p=p)
 
 
-@pytest.mark.parametrize(("m", "n", "rank"), [(5, 3, 0), (7, 11, 4), (30011, 7, 5)])
+@pytest.mark.parametrize(("m", "n", "rank"), [(5, 3, 0), (5, 4, 2), (7, 11, 4), (30011, 7, 5)])
 def test_deficient_rank(module_sdlc, target, m, n, rank):
     rng = np.random.default_rng(5)
     A = with_spectrum(rng, (), m, rank, "double") @ np.linalg.qr(rng.random((n, rank))).Q.T

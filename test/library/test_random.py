@@ -219,3 +219,18 @@ def test_orders_that_cpp_fixes_are_accepted(sdlc):
     SDLC_EXPORT(k, inputs("n"), outputs("x", "y", "z"));"""
     results = sdlc.run(source, {"n": 2}, target="interp")
     assert results["y"] != results["z"]
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs"),
+    [
+        ("continuous", {"n": 1009}),
+        ("continuous", {"n": 0}),
+        ("gammas", {"shapes": np.tile([0, 1e-5, 1.0], (1009, 1))}),
+        ("truncated", {"lo": [-1.0, 50], "hi": [1.0, 60], "n": 101}),
+        ("categories", {"W": [[1.0, 0]], "n": 3}),
+        ("correlated", {"mean": [0.0, 0], "cov": np.ones((2, 2)), "n": 3}),
+    ],
+)
+def test_check_finite_sees_no_inner_infinities(module_sdlc, name, inputs):
+    assert all(np.isfinite(x).all() for x in draw(module_sdlc, "interp", name, options=["--check-finite"], **inputs))

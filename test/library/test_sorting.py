@@ -50,6 +50,7 @@ for T in [*REAL, COMPLEX]:
             "unique_inverse(X).inverse_indices": "np.unique_all(X).inverse_indices",
             "unique_counts(X).counts": "np.unique_all(X).counts",
             "isin(X, y)": "np.isin(X, y)",
+            "isin(X, y(abs(y * 1.0) < 5))": "np.isin(X, y[abs(y * 1.0) < 5])",
             "nonzero(X)[0]": "np.nonzero(X)[0]",
             "nonzero(X)[1]": "np.nonzero(X)[1]",
             "flatnonzero(X)": "np.flatnonzero(X)",

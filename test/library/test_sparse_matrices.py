@@ -227,3 +227,8 @@ def test_lasso_reaches_its_optimality_conditions(module_sdlc, target, data, kind
     assert 0 < np.count_nonzero(x) < len(x)
     assert np.abs(correlations).max() < 1.01
     np.testing.assert_allclose(correlations[x != 0], np.sign(x[x != 0]), 0.01)
+
+
+def test_check_finite_sees_no_inner_infinities(module_sdlc):
+    A = sparse_sample(np.random.default_rng(7), 13, 7, 0.4, "double")
+    TABLES.check(module_sdlc, "interp", "reductions_double", 100, ["--check-finite"], A=A)
