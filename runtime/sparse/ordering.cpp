@@ -117,6 +117,8 @@ template <class T> std::optional<Ordering> orderByLevels(const Matrix<T> &matrix
   constexpr int64_t kSmallComponent = 1024;
   // A search from the middle of a mesh has levels a few times as wide as one from its rim.
   const int64_t scoutingLimit = 4 * reachLimit;
+  // Within this reach a product stays in the cache and repeats few rows, so a second search would gain nothing.
+  const int64_t goodReach = std::min<int64_t>(reachLimit / 8, 1 << 14);
   Ordering ordering{allocate<int32_t>(matrix.rows + 1)};
   auto *order = ordering.order.data<int32_t>();
   Search search(matrix.rows, matrix.offsets, matrix.indices, order, team);
@@ -128,7 +130,7 @@ template <class T> std::optional<Ordering> orderByLevels(const Matrix<T> &matrix
     if (!search.expand(static_cast<int32_t>(root), scoutingLimit))
       return std::nullopt;
     const int64_t last = search.count;
-    if (last - first > kSmallComponent) {
+    if (last - first > kSmallComponent && search.reach > goodReach) {
       const int32_t rim = order[last - 1];
       search.retreat(first, earlierReach);
       search.expand(rim, reachLimit);

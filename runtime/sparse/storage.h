@@ -69,7 +69,8 @@ struct Ordering {
   int64_t reach;   ///< The new bandwidth, if the pattern is symmetric.
 };
 
-/// Breadth-first order from a far end of each component. There is none if its bandwidth would exceed `reachLimit`.
+/// Breadth-first order, from a far end of each component if that matters. There is none if its bandwidth would exceed
+/// `reachLimit`.
 template <class T> std::optional<Ordering> orderByLevels(const Matrix<T> &matrix, int64_t reachLimit, Team &team);
 
 /// Multiplies straight from the CSR arrays.
