@@ -10,4 +10,6 @@ target_include_directories(sdlc-frontend PUBLIC include)
 target_link_libraries(sdlc-frontend PUBLIC ${SDLC_BACKTRACE_LIBRARY})
 # Tracing takes milliseconds, so build time matters more here than speed.
 target_compile_options(sdlc-frontend PRIVATE -O0)
+# These read all of the user's global variables in each pass over a loop.
+set_source_files_properties(src/host_state.cpp src/host_probe.cpp PROPERTIES COMPILE_OPTIONS -O2)
 add_subdirectory(library)

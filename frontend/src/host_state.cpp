@@ -42,9 +42,31 @@ uintptr_t stackEnd() {
   return end;
 }
 
-void addWords(UntrackedVector<Word> &words, uintptr_t begin, uintptr_t end) {
-  for (uintptr_t address = (begin + 7) / 8 * 8; address < end; address += 8)
-    words.push_back({address, peek(address)});
+/// The aligned words from `begin` up to `end`.
+struct Span {
+  Span(const void *first, const void *last)
+      : Span(reinterpret_cast<uintptr_t>(first), reinterpret_cast<uintptr_t>(last)) {}
+  Span(uintptr_t first, uintptr_t last) : begin((first + 7) / 8 * 8), end(last) {}
+  uintptr_t begin, end;
+};
+
+UntrackedVector<Span> rootSpans(const void *frame) {
+  UntrackedVector<Span> spans{{reinterpret_cast<uintptr_t>(frame), stackEnd()}};
+  // AddressSanitizer keeps megabytes of its own state among the globals.
+#ifndef __SANITIZE_ADDRESS__
+  spans.emplace_back(__data_start, _end);
+#endif
+  return spans;
+}
+
+/// By ascending address.
+UntrackedVector<Word> wordsOf(UntrackedVector<Span> spans) {
+  std::ranges::sort(spans, {}, &Span::begin);
+  UntrackedVector<Word> words;
+  for (Span span : spans)
+    for (uintptr_t address = span.begin; address < span.end; address += 8)
+      words.push_back({address, peek(address)});
+  return words;
 }
 
 bool isAddress(uint64_t value) {
@@ -69,28 +91,18 @@ uint32_t halfOf(uint64_t word, uintptr_t address) { return static_cast<uint32_t>
 
 } // namespace
 
-[[gnu::noinline, gnu::no_sanitize_address]] uint64_t peek(uintptr_t address) {
+[[gnu::no_sanitize_address]] uint64_t peek(uintptr_t address) {
   return *reinterpret_cast<const volatile uint64_t *>(address);
 }
 
-[[gnu::noinline, gnu::no_sanitize_address]] void poke(Word word) {
-  *reinterpret_cast<volatile uint64_t *>(word.address) = word.value;
-}
+[[gnu::no_sanitize_address]] void poke(Word word) { *reinterpret_cast<volatile uint64_t *>(word.address) = word.value; }
 
 bool isNewPointer(uint64_t before, uint64_t after) {
   // A flag or a small counter may share its word with what is left of a pointer, but it changes the lowest bits.
   return before % 8 == after % 8 && (isAddress(before) || isAddress(after));
 }
 
-UntrackedVector<Word> stackAndGlobals(const void *frame) {
-  UntrackedVector<Word> words;
-  addWords(words, reinterpret_cast<uintptr_t>(frame), stackEnd());
-  // AddressSanitizer keeps megabytes of its own state among the globals.
-#ifndef __SANITIZE_ADDRESS__
-  addWords(words, reinterpret_cast<uintptr_t>(__data_start), reinterpret_cast<uintptr_t>(_end));
-#endif
-  return words;
-}
+UntrackedVector<Word> stackAndGlobals(const void *frame) { return wordsOf(rootSpans(frame)); }
 
 void noteAllocation(void *block, size_t bytes) {
   std::lock_guard lock(heap().mutex);
@@ -109,19 +121,21 @@ void noteRelease(void *block) {
 
 /// The watched words, by ascending address.
 UntrackedVector<Word> HostStateWatch::snapshot(const void *frame) {
-  UntrackedVector<Word> words = stackAndGlobals(frame);
+  UntrackedVector<Span> spans = rootSpans(frame);
   std::lock_guard lock(heap().mutex);
   std::set<uintptr_t, std::less<>, UntrackedAllocator<uintptr_t>> reached;
-  for (size_t k = 0; k < words.size(); ++k) {
-    auto block = heap().blocks.upper_bound(words[k].value);
-    if (block == heap().blocks.begin())
-      continue;
-    auto [start, bytes] = *--block;
-    if (words[k].value < start + bytes && reached.insert(start).second)
-      addWords(words, start, start + std::min(bytes, kMostBytesPerBlock));
+  for (size_t k = 0; k < spans.size(); ++k) {
+    for (uintptr_t address = spans[k].begin; address < spans[k].end; address += 8) {
+      uint64_t value = peek(address);
+      auto block = value == 0 ? heap().blocks.begin() : heap().blocks.upper_bound(value);
+      if (block == heap().blocks.begin())
+        continue;
+      auto [start, bytes] = *--block;
+      if (value < start + bytes && reached.insert(start).second)
+        spans.emplace_back(start, start + std::min(bytes, kMostBytesPerBlock));
+    }
   }
-  std::sort(words.begin(), words.end(), [](const Word &a, const Word &b) { return a.address < b.address; });
-  return words;
+  return wordsOf(std::move(spans));
 }
 
 void HostStateWatch::observe(const void *frame) {
@@ -131,15 +145,17 @@ void HostStateWatch::observe(const void *frame) {
     return;
   }
   // The present value of a half, if it has changed in a way that a new allocation does not explain.
+  auto cursor = now.begin();
   auto changed = [&](uintptr_t address, uint32_t last) -> std::optional<uint32_t> {
-    auto word = std::partition_point(now.begin(), now.end(), [&](const Word &w) { return w.address + 8 <= address; });
-    if (word == now.end() || word->address > address || halfOf(word->value, address) == last)
+    cursor = std::find_if(cursor, now.end(), [&](const Word &word) { return word.address + 8 > address; });
+    if (cursor == now.end() || cursor->address > address || halfOf(cursor->value, address) == last)
       return std::nullopt;
-    uint32_t half = halfOf(word->value, address);
-    uint64_t before = word->value ^ uint64_t{half ^ last} << (address % 8 * 8);
-    bool isIgnored = isNewPointer(before, word->value) && !areInOneObject(before, word->value);
+    uint32_t half = halfOf(cursor->value, address);
+    uint64_t before = cursor->value ^ uint64_t{half ^ last} << (address % 8 * 8);
+    bool isIgnored = isNewPointer(before, cursor->value) && !areInOneObject(before, cursor->value);
     return isIgnored ? std::nullopt : std::optional(half);
   };
+  // One of `first` and `changing` is empty, so addresses ascend.
   decltype(changing) still;
   for (const Word &word : first)
     for (uintptr_t address : {word.address, word.address + 4})

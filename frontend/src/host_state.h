@@ -12,7 +12,7 @@ struct Word {
   uint64_t value;
 };
 
-/// The words of the stack above `frame`, then those of the global variables.
+/// The words of the stack above `frame` and of the global variables.
 UntrackedVector<Word> stackAndGlobals(const void *frame);
 uint64_t peek(uintptr_t address);
 void poke(Word word);

@@ -3,6 +3,9 @@
 namespace sdlc::core {
 namespace {
 
+/// One map fuses with its neighbours, but costs a test per array for each element.
+constexpr size_t kMostArraysInOneMap = 8;
+
 Value concatenate(const char *operation, const Values &arrays, int axis) {
   Values shape = arrays[0].shape(), starts{asIndex(0)};
   DType type = DType::Bool;
@@ -16,8 +19,6 @@ Value concatenate(const char *operation, const Values &arrays, int axis) {
   }
   shape[axis] = markNonNegative(starts.back());
 
-  // One map fuses with its neighbours, but costs a test per array for each element.
-  constexpr size_t kMostArraysInOneMap = 8;
   if (arrays.size() > kMostArraysInOneMap) {
     Value result = full(cast(0, type), shape);
     for (size_t k = 0; k < arrays.size(); ++k)
@@ -34,6 +35,25 @@ Value concatenate(const char *operation, const Values &arrays, int axis) {
     }
     return result;
   });
+}
+
+/// A long list, such as a table of constants. Each map takes time to compile, so one writes many elements.
+Value vectorOfScalars(const Values &scalars) {
+  constexpr size_t kScalarsPerMap = 128;
+  DType type = DType::Bool;
+  for (Value scalar : scalars)
+    type = promote(type, scalar.dtype());
+  Value result = full(cast(0, type), {scalars.size()});
+  for (size_t start = 0; start < scalars.size(); start += kScalarsPerMap) {
+    size_t count = std::min(kScalarsPerMap, scalars.size() - start);
+    result = map({count}, result, [&](const Values &i) {
+      Value element = cast(scalars[start], type);
+      for (size_t k = 1; k < count; ++k)
+        element = where(i[0] == k, cast(scalars[start + k], type), element);
+      return Store{Combiner::Assign, element, {i[0] + start}};
+    });
+  }
+  return result;
 }
 
 void requireArrays(const char *operation, const Values &arrays) {
@@ -58,6 +78,8 @@ Value concat(const Values &arrays, int axis) {
 
 Value stack(const Values &arrays, int axis) {
   requireArrays("stack", arrays);
+  if (arrays[0].rank() == 0 && arrays.size() > kMostArraysInOneMap && normalizeAxis(axis, 1) == 0)
+    return vectorOfScalars(arrays);
   Values expanded;
   for (Value array : arrays)
     expanded.push_back(expandDims(array, axis));

@@ -1,7 +1,6 @@
 """Creation and manipulation."""
 
 import pytest
-
 from language.tables import SHAPES, check
 
 CREATION = """
@@ -51,6 +50,7 @@ asarray(std::vector<std::vector<double>>{{1, 2}, {3, 4}}) => arange(1.0, 5).resh
 Vector<float>({1, 2}) => asarray([1, 2], float32)
 Matrix<double>({{1, 2}, {3, 4}}) => arange(1.0, 5).reshape(2, 2)
 concat({x, {0.5}}) => append(x, 0.5)
+std::vector v(300, s); v[128] = 9; v[299] = 7; stack(v) => v = full(300, s); v[[128, 299]] = 9, 7; v
 asarray(std::vector<double>()) => asarray([])
 asarray(pi) * C.size() * C.shape(-1) * C.rank => pi * C.size * C.shape[-1] * C.ndim
 """

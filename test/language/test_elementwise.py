@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-
 from language.tables import CPP_TYPES, check, pairs
 
 

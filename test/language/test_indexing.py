@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-
 from language.tables import SHAPES, check
 
 READING = """

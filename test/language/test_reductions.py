@@ -1,7 +1,6 @@
 """Reductions, statistics and products."""
 
 import pytest
-
 from language.tables import SHAPES, check, pairs
 
 
