@@ -13,7 +13,8 @@ add_subdirectory(program)
 
 # The same sources for AArch64, which `sdlc build --arch aarch64` links on other machines.
 find_program(SDLC_AARCH64_TOOLCHAIN aarch64-linux-gnu-g++)
-if(SDLC_AARCH64_TOOLCHAIN AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+if(SDLC_AARCH64_TOOLCHAIN AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64"
+   AND NOT SDLC_SANITIZE)
   add_library(sdlc-runtime-aarch64 STATIC $<TARGET_PROPERTY:sdlc-runtime,SOURCES>)
   target_include_directories(sdlc-runtime-aarch64 PRIVATE include)
   set_target_properties(sdlc-runtime-aarch64 PROPERTIES COMPILE_OPTIONS --target=aarch64-linux-gnu)

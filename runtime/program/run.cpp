@@ -21,6 +21,12 @@ template <class Body> double secondsOf(const Body &body) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+std::filesystem::path placeOf(const std::string &file) {
+  std::error_code unreachable; // Whoever writes the file reports that.
+  const std::filesystem::path place = std::filesystem::weakly_canonical(std::filesystem::absolute(file), unreachable);
+  return unreachable ? std::filesystem::path(file) : place;
+}
+
 /// Where each result goes: to files, or else to standard output.
 class Destinations {
 public:
@@ -29,6 +35,8 @@ public:
       if (text.find('=') == std::string::npos && kernel.output_count > 0)
         throw UsageError(fmt::format("--out needs the result's name, as in --out {}={}", kernel.outputs[0].name, text));
       const Assignment word(text);
+      if (!options.stats.empty() && placeOf(word.value) == placeOf(options.stats))
+        rt::fail("--stats {} would replace the result {}; name another file", options.stats, word.name);
       add(findParameter(kernel, rt::outputsOf(kernel), word.name, "result"), word.value);
     }
     if (options.outputFolder.empty())

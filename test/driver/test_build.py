@@ -27,7 +27,9 @@ def build(sdlc, source, folder, *options):
     return sdlc.folder / folder
 
 
-def needs(*programs):
+def needs(sdlc, *programs):
+    if sdlc.is_sanitized:
+        pytest.skip("AddressSanitizer does not run under qemu-user")
     if platform.machine() != "x86_64" or not all(map(shutil.which, programs)):
         pytest.skip(f"needs an x86-64 machine with {' and '.join(programs)}")
 
@@ -126,9 +128,7 @@ def test_build_spares_the_users_own_files(sdlc, name):
 
 
 def test_an_older_cpu_refuses_the_program(sdlc):
-    needs("qemu-x86_64")
-    if sdlc.is_sanitized:
-        pytest.skip("AddressSanitizer does not run under qemu-user")
+    needs(sdlc, "qemu-x86_64")
     out = build(sdlc, sdlc.root / "examples" / "cg.cpp", "out", "--arch", "x86-64-v4")
     old = ["qemu-x86_64", "-cpu", "Nehalem"]
     message = "cg was built for x86-64-v4, but this CPU runs only x86-64-v2; build it with --arch x86-64-v2"
@@ -140,7 +140,7 @@ def test_an_older_cpu_refuses_the_program(sdlc):
 
 
 def test_aarch64_library_solves_systems(sdlc):
-    needs("qemu-aarch64", "aarch64-linux-gnu-gcc")
+    needs(sdlc, "qemu-aarch64", "aarch64-linux-gnu-gcc")
     out = build(sdlc, sdlc.root / "examples" / "cg.cpp", "out", "--arch", "aarch64")
     for linkage in ["static", "shared"]:
         libraries = link_flags(linkage, out, "cg")
@@ -158,7 +158,7 @@ def test_aarch64_library_solves_systems(sdlc):
 )
 def test_aarch64_lessons_pass_their_own_checks(sdlc, lesson, kernel, arguments):
     """The other lessons need libraries that a cross toolchain lacks."""
-    needs("qemu-aarch64", "aarch64-linux-gnu-gcc")
+    needs(sdlc, "qemu-aarch64", "aarch64-linux-gnu-gcc")
     out = build(sdlc, sdlc.root / "examples" / f"{lesson}.cpp", "out", "--arch", "aarch64")
     macros = [f'-DHEADER="{kernel}.h"', f"-DCALL=sdlc_run_{kernel}(context, {arguments})"]
     sources = [HERE / "call_lesson.c", *link_flags("static", out, kernel)]

@@ -82,6 +82,7 @@ def test_stats(sdlc, ramp):
         (["--out", "totl=t.npy"], 1, "ramp has no result 'totl'; did you mean total?"),
         (["--out", "x=absent/x.npy"], 1, "result x: absent/x.npy"),
         (["--stats", "absent/stats.json"], 1, "--stats absent/stats.json: cannot write there"),
+        (["--stats", "./old.npy"], 1, "--stats ./old.npy would replace the result total"),
         (["n=10000000000000"], 1, "input n is given twice"),
         (["step=0"], 1, "kernel.cpp:3: step must not be zero"),
         (["step=1e308", "--check-finite"], 1, "kernel.cpp:4"),
