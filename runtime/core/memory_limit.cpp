@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 
 namespace sdlc::rt {
@@ -20,11 +21,10 @@ int64_t privateBytes() {
 
 std::string amount(int64_t bytes) {
   constexpr const char *kUnits[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  auto size = static_cast<double>(bytes) / 1024;
   int unit = 0;
-  for (; size >= 1024; size /= 1024)
+  while (bytes >> (10 * unit) >= 1 << 20)
     ++unit;
-  return fmt::format("{:.1f} {}", size, kUnits[unit]);
+  return fmt::format("{:.1f} {}", std::ldexp(static_cast<double>(bytes), -10 * (unit + 1)), kUnits[unit]);
 }
 
 [[noreturn]] void failFor(int64_t bytes, const std::string &circumstances) {

@@ -4,7 +4,6 @@ import platform
 from pathlib import Path
 
 import pytest
-
 from generator.campaign import check
 
 
