@@ -45,7 +45,7 @@ template <class From> void convertFrom(const void *source, void *target, Dtype d
       failToHold(dtype, fmt::to_string(decode(*std::ranges::find_if_not(numbers, fits))));
     To *elements = static_cast<To *>(target);
     for (int64_t k = 0; k < count; ++k)
-      elements[k * stride] = static_cast<To>(decode(numbers[k]));
+      elements[k * stride] = static_cast<To>(+decode(numbers[k])); // An int8 is a number, not a character.
   });
 }
 

@@ -80,7 +80,8 @@ ColumnMajorBuilder::ColumnMajorBuilder(Dtype dtype, std::vector<int64_t> extents
 void ColumnMajorBuilder::append(const void *elements, int64_t count) {
   const int64_t bytes = bytesOf(dtype);
   if (!reorders) {
-    const double fraction = static_cast<double>(result.size() / bytes + count) / static_cast<double>(countOf(shape));
+    const int64_t arrived = result.size() / bytes + count;
+    const double fraction = static_cast<double>(arrived) / static_cast<double>(countOf(shape));
     if (count > 0)
       std::memcpy(result.extend(count * bytes, fraction), elements, count * bytes);
     return;

@@ -72,9 +72,10 @@ size_t scanCellsAs(const char *&next, const char *end, char decimalMark, char de
   const char *p = next;
   for (; done < count; ++done) {
     const char *stop = scanAs<T>(p, end, decimalMark, static_cast<T *>(elements) + done);
-    if (stop == nullptr || *stop++ != delimiter)
+    if (stop == nullptr || *stop != delimiter)
       break;
-    if (endsWord(*stop) && *(stop = delimiter == '\t' ? stop : skipBlanks(stop)) == '\n')
+    stop = delimiter == '\t' ? stop + 1 : skipBlanks(stop + 1);
+    if (*stop == '\n')
       break;
     p = stop;
   }

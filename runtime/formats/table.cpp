@@ -140,8 +140,8 @@ private:
         return p;
       const int quotes = *p == '"' ? 1 : 0;
       const char *stop = matrix.number.scan(p + quotes, end, element);
-      if (stop != nullptr && (quotes == 0 || *stop++ == '"')) {
-        stop = dialect.delimiter == ' ' ? stop : dialect.skipPadding(stop);
+      if (stop != nullptr && (quotes == 0 || *stop == '"')) {
+        stop = dialect.delimiter == ' ' ? stop + quotes : dialect.skipPadding(stop + quotes);
         if (*stop == '\n' || (*stop == dialect.delimiter && *stop != '\0'))
           return stop;
       }

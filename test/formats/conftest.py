@@ -1,5 +1,4 @@
 import pytest
-
 from formats.files import Files
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-
 from formats.files import assert_same
 
 COUNTS = scipy.sparse.csc_array(np.arange(12).reshape(4, 3) % 5)

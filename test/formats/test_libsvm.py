@@ -1,5 +1,4 @@
 import pytest
-
 from formats.files import assert_same
 
 BOTH = ("float64/sparse", "float64/1")

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-
 from formats.files import assert_same
 
 CLEAN = "%%MatrixMarket matrix coordinate real general\n% note\n2 3 3\n1 1 1.5\n2 3 -2\n1 2 4e1\n"

@@ -4,7 +4,6 @@ import os
 import numpy as np
 import pytest
 import scipy.sparse
-
 from formats.files import assert_same
 
 

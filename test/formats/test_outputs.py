@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-
 from formats.files import assert_same
 
 DTYPES = ["bool", "int32", "int64", "float32", "float64", "complex64", "complex128"]

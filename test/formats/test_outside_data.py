@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
-from sklearn.datasets import load_svmlight_file
-
 from formats.files import assert_same, dense
+from sklearn.datasets import load_svmlight_file
 
 # The table has SciPy's and scikit-learn's readings. They refuse bare CRs and unsorted features, which we read.
 ALSO_READ = {

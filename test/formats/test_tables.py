@@ -4,7 +4,6 @@ import resource
 import numpy as np
 import pandas as pd
 import pytest
-
 from formats.files import assert_same
 
 MATRIX = [[1.5, -2], [3, 4000.25]]
