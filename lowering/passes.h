@@ -31,10 +31,14 @@ void widenSums(Kernel kernel);
 
 /// Lets a loop that never addresses its vectors by position run in a sparse layout's own numbering.
 void reorderLoops(Kernel kernel);
+/// Computes a sliver or the transpose of an array over all pairs of points directly, where a reader wants that.
+void narrowPairs(Kernel kernel);
 /// Copies an operand that a map reads many times with a stride into one that it reads contiguously.
 void packOperands(Kernel kernel);
 /// Moves a loop's first sweep to the end of the iteration before, where it can share a pass with the last.
 void rotateLoops(Kernel kernel);
+/// Computes an array over all pairs of points again for each sweep that reads it. `tidy` would undo this.
+void recomputePairs(Kernel kernel);
 /// Groups maps, products and rowwise calls into `sdl.sweep` ops.
 void formSweeps(Kernel kernel);
 /// Merges the stages of a sweep that can share one loop nest.

@@ -13,7 +13,7 @@ void simplify(Kernel kernel) {
 }
 
 void fuse(Kernel kernel) {
-  for (auto *pass : {reorderLoops, packOperands, rotateLoops, formSweeps, mergeStages})
+  for (auto *pass : {reorderLoops, narrowPairs, packOperands, rotateLoops, recomputePairs, formSweeps, mergeStages})
     pass(kernel);
 }
 
@@ -31,6 +31,8 @@ constexpr NamedPass kPasses[] = {
     {"widen-sums", "Accumulate float sums in double", widenSums},
     {"isolate-updates", "Split updates that read other elements of their own array", isolateUpdates},
     {"reorder-loops", "Run loops in a sparse layout's own numbering", reorderLoops},
+    {"narrow-pairs", "Compute slivers and transposes of arrays over all pairs directly", narrowPairs},
+    {"recompute-pairs", "Compute arrays over all pairs again for each sweep", recomputePairs},
     {"pack-operands", "Copy strided operands that are read many times", packOperands},
     {"rotate-loops", "Move a loop's first sweep to the end of the iteration before", rotateLoops},
     {"form-sweeps", "Group stages into sweeps", formSweeps},

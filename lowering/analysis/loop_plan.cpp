@@ -7,6 +7,7 @@ using Kind = Subscript::Kind;
 
 /// Bodies up to this cost are bound by loads and latency, so copies of them pay.
 constexpr int kLightBody = 24;
+constexpr size_t kMaxStridedReads = 6;
 
 auto allAccesses(const IndexSpace &space) { return llvm::concat<const Access>(space.reads, space.writes); }
 bool dependsOn(const Access &access, int axis) { return (access.axes() & axisBit(axis)) != 0; }
@@ -169,6 +170,25 @@ LoopPlan planLoops(MapOp map, const IndexSpace &space, int sweepAxis) {
   plan.unroll = plan.jam > 4                                                                                        ? 1
                 : plan.jam == 1 && position + (reducesLanes ? 0 : 1) != plan.order.end() && space.writes.size() < 3 ? 4
                                                                                                                     : 2;
+  return plan;
+}
+
+std::optional<LoopPlan> planAcrossRows(MapOp map, const IndexSpace &space, int sweepAxis, const LoopPlan &usual) {
+  const int rank = static_cast<int>(space.rank());
+  const bool runsAlongRows =
+      usual.vector == sweepAxis || (usual.vector == rank - 1 && usual.collapsedFrom == sweepAxis);
+  // Each lane makes its own access, so only a few regular ones are worth a second nest.
+  const bool regular =
+      space.reads.size() <= kMaxStridedReads && llvm::all_of(allAccesses(space), [&](const Access &access) {
+        return access.inBounds &&
+               llvm::all_of(access.subscripts, [](const Subscript &each) { return each.kind <= Kind::Affine; });
+      });
+  if (map.isSparse() || sweepAxis < 0 || usual.vector < 0 || runsAlongRows || !regular ||
+      !canVectorise(space, sweepAxis) || llvm::is_contained(space.roles, Role::Unsplittable))
+    return std::nullopt;
+  LoopPlan plan{.order = memoryOrder(space), .vector = sweepAxis, .collapsedFrom = rank - 1};
+  llvm::erase(plan.order, sweepAxis);
+  plan.order.insert(space.roles[sweepAxis] == Role::Reduced ? plan.order.end() : plan.order.begin(), sweepAxis);
   return plan;
 }
 

@@ -28,4 +28,8 @@ struct LoopPlan {
 };
 LoopPlan planLoops(MapOp map, const IndexSpace &space, int sweepAxis);
 
+/// For when the vector index of `usual` turns out to be very short, as the coordinates of points are: lanes then take
+/// consecutive rows of the sweep. Empty where that is not possible.
+std::optional<LoopPlan> planAcrossRows(MapOp map, const IndexSpace &space, int sweepAxis, const LoopPlan &usual);
+
 } // namespace sdlc::lowering

@@ -8,6 +8,7 @@ namespace {
 
 /// Beside this much arithmetic masks cost nothing, and a second form only adds compile time.
 constexpr int kMaskedBodyCost = 120;
+constexpr int kShortRow = 5, kBlockRows = 256;
 
 /// A register holds one vector of the widest element that moves through memory. Sums may take two.
 int chooseLanes(const Target &target, const IndexSpace &space, int axis) {
@@ -18,15 +19,18 @@ int chooseLanes(const Target &target, const IndexSpace &space, int axis) {
     return (access.axes() & axisBit(axis)) != 0 && (!store || store.getCombiner() == Combiner::Assign) &&
            bytesOf(getElementTypeOrSelf(access.array)) == 8;
   });
-  return target.vectorBytes / (wide ? 8 : 4);
+  // A math function is one long chain of dependent instructions. Vectors of two registers run two side by side.
+  const bool chains = llvm::any_of(*space.writes[0].op->getBlock(), llvm::IsaPred<MathOp>);
+  return target.vectorBytes / (wide ? 8 : 4) * (chains ? 2 : 1);
 }
 
 class LoopNest {
 public:
-  explicit LoopNest(StageScope &scope)
-      : scope(scope), b(scope.b), space(scope.stage.space), map(cast<MapOp>(scope.stage.op)),
-        plan(planLoops(map, space, scope.stage.axis)), lanes(chooseLanes(b.target, space, plan.vector)),
-        body(b, scope.frame, map, plan, lanes), results(b, scope.frame, body, scope.stage, plan) {}
+  /// With `whole`, the vector index has only whole vectors.
+  LoopNest(StageScope &scope, const LoopPlan &plan, bool whole)
+      : scope(scope), b(scope.b), space(scope.stage.space), map(cast<MapOp>(scope.stage.op)), plan(plan), whole(whole),
+        lanes(chooseLanes(b.target, space, plan.vector)), body(b, scope.frame, map, plan, lanes),
+        results(b, scope.frame, body, scope.stage, plan) {}
 
   StageCode emit() {
     fill(0);
@@ -100,6 +104,8 @@ private:
   }
 
   void vectorLoop(int level, Range range) {
+    if (whole)
+      return steps(level, range, 1, lanes, false);
     if (!body.hasGuards()) {
       if (arithmeticCost(map) <= kMaskedBodyCost) {
         Value middle = wholeSteps(range, lanes * plan.unroll);
@@ -128,7 +134,8 @@ private:
   Emitter &b;
   const IndexSpace &space;
   MapOp map;
-  LoopPlan plan;
+  const LoopPlan &plan;
+  bool whole;
   int lanes;
   Body body;
   Results results;
@@ -136,6 +143,32 @@ private:
 
 } // namespace
 
-StageCode emitLoopNest(StageScope &scope) { return LoopNest(scope).emit(); }
+StageCode emitLoopNest(StageScope &scope) {
+  Emitter &b = scope.b;
+  const Stage &stage = scope.stage;
+  const LoopPlan plan = planLoops(cast<MapOp>(stage.op), stage.space, stage.axis);
+  const std::optional<LoopPlan> across = planAcrossRows(cast<MapOp>(stage.op), stage.space, stage.axis, plan);
+  if (!across)
+    return LoopNest(scope, plan, false).emit();
+
+  // Short rows go to a second nest, in blocks that stay in the cache. The first takes what is left of whole vectors.
+  Value length = b.integer(1);
+  for (int axis = plan.vector + 1 == std::ssize(stage.space.extents) ? plan.collapsedFrom : plan.vector;
+       axis <= plan.vector; ++axis)
+    length = b.mul(length, scope.frame.scalar(stage.space.extents[axis]));
+  const Range tile = scope.tile;
+  Value spare = b.apply<arith::RemUIOp>(b.sub(tile.end, tile.begin), chooseLanes(b.target, stage.space, stage.axis));
+  Value middle = b.select(b.less(length, kShortRow + 1), b.sub(tile.end, spare), tile.begin);
+  StageCode narrow;
+  b.forLoop(tile.begin, middle, kBlockRows, [&](Value first) {
+    scope.tile = {first, b.min(b.add(first, kBlockRows), middle)};
+    narrow = LoopNest(scope, *across, true).emit();
+  });
+  scope.tile = {middle, tile.end};
+  StageCode code = LoopNest(scope, plan, false).emit();
+  for (auto [both, second] : llvm::zip(code.initialises, narrow.initialises))
+    both &= second;
+  return code;
+}
 
 } // namespace sdlc::lowering

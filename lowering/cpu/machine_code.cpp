@@ -45,9 +45,11 @@ std::unique_ptr<llvm::TargetMachine> machineFor(const Target &target) {
   LLVMInitializeAArch64TargetInfo(), LLVMInitializeAArch64Target(), LLVMInitializeAArch64TargetMC();
   LLVMInitializeAArch64AsmPrinter();
   const llvm::Triple triple(target.triple);
+  // Scalar loads are as fast as gather instructions on most CPUs, and far faster on the rest.
+  const std::string features = (triple.isX86() ? "+prefer-no-gather,+prefer-no-scatter," : "") + target.features;
   std::string error;
   return std::unique_ptr<llvm::TargetMachine>(llvm::TargetRegistry::lookupTarget(triple, error)
-                                                  ->createTargetMachine(triple, target.cpu, target.features, {},
+                                                  ->createTargetMachine(triple, target.cpu, features, {},
                                                                         llvm::Reloc::PIC_, std::nullopt,
                                                                         llvm::CodeGenOptLevel::Default));
 }

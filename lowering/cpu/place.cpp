@@ -31,7 +31,7 @@ Value addresses(Emitter &b, const Place &place) {
 }
 
 /// The bytes of the widest vector.
-constexpr int kSpareBytes = 128;
+constexpr int kSpareBytes = 256;
 
 /// Applies `valid`. Turning adjacent lanes to spare memory costs less than a mask, above all on an unmapped page.
 Place withoutCondition(Emitter &b, Place place, Value spare) {
@@ -66,6 +66,12 @@ Value Place::read(Emitter &b) const {
     return reversed(b, forwards(b, *this).read(b));
   if (!mask && direction > 0)
     return b.load(withLanes(element, lanes), address);
+  if (!mask && stride && getConstantIntValue(stride) == 2) {
+    // The second load ends at the last lane's element, which may be the array's last.
+    Value lower = b.load(withLanes(element, lanes), address);
+    Value upper = b.load(lower.getType(), b.advance(address, element, b.integer(lanes - 1)));
+    return b.shuffle(lower, upper, lanes, [&](int k) { return 2 * k < lanes ? 2 * k : 2 * k + 1; });
+  }
   if (!mask && stride) {
     Value vector = b.constant(withLanes(element, lanes), 0);
     for (int lane = 0; lane < lanes; ++lane)

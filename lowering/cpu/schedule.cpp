@@ -31,8 +31,7 @@ private:
       TypeSwitch<Operation *>(&op)
           .Case<LoopOp, BreakIfOp, scf::IfOp, SameOp, RequireOp, PrintOp, LoadOp, InspectOp, PermuteOp>(
               [&](auto known) { lower(known); })
-          .Case<SweepOp, CallOp>(
-              [&](auto) { emitSweep(b, host, &op, (kernel.getName() + "." + Twine(sweeps++)).str()); })
+          .Case<SweepOp, CallOp>([&](auto) { lowerSweep(&op); })
           .Case<EmptyOp, FullOp>([&](auto fresh) { bindArray(fresh, {}, fresh.getExtents()); })
           .Case([&](ReshapeOp reshape) { bindArray(reshape, host[reshape.getArray()], reshape.getExtents()); })
           .Case([&](DimOp dim) { host.bind(dim, {host.partsOf(dim.getArray())[1 + dim.getAxis()]}); })
@@ -50,6 +49,24 @@ private:
       return host.bind(op->getResult(0), {emitScalarOp(b, op, host.flatten(op->getOperands()))});
     op->emitOpError("cannot stand outside a sweep");
     complete = false;
+  }
+
+  /// Recurrences change one element at a time, which costs far less here than as a sweep.
+  void lowerSweep(Operation *op) {
+    auto sweep = dyn_cast<SweepOp>(op);
+    auto map = sweep ? dyn_cast<MapOp>(sweep.getBody()->front()) : MapOp();
+    if (!map || !map.getExtents().empty() || !llvm::hasSingleElement(*map.getBody()) || sweep.getDonors().empty() ||
+        sweep.getDonors()[0] != map.getInits()[0])
+      return emitSweep(b, host, op, (kernel.getName() + "." + Twine(sweeps++)).str());
+    HostValues::Parts parts = host.partsOf(map.getInits()[0]);
+    Value bytes = b.integer(bytesOf(getElementTypeOrSelf(map.getResult(0))));
+    for (Value extent : ArrayRef(parts).drop_front())
+      bytes = b.mul(bytes, extent);
+    parts[0] = b.call("sdlc_rt_own", b.pointerType(), {host.context, parts[0], bytes});
+    host.bind(sweep.getResult(0), parts);
+    StoreOp store = map.getStores()[0];
+    const Place place = elementAt(sweep.getResult(0), store.getIndices(), store.getInbounds());
+    place.write(b, combine(b, store.getCombiner(), place.read(b), host[store.getValue()]));
   }
 
   void bindArray(Value array, Value buffer, ValueRange extents) {
@@ -143,13 +160,17 @@ private:
   void lower(PrintOp print) { say("sdlc_rt_print", print.getMessage(), print.getValues()); }
 
   void lower(LoadOp load) {
-    const ArrayInMemory array = host.memoryOf(load.getArray());
-    const SmallVector<Value> indices = host.flatten(load.getIndices());
+    host.bind(load, {elementAt(load.getArray(), load.getIndices(), load.getInbounds()).read(b)});
+  }
+
+  Place elementAt(Value value, ValueRange subscripts, bool inBounds) {
+    const ArrayInMemory array = host.memoryOf(value);
+    const SmallVector<Value> indices = host.flatten(subscripts);
     Place place{array.element, array.address(b, indices)};
-    if (!load.getInbounds())
+    if (!inBounds)
       for (auto [index, extent] : llvm::zip(indices, array.extents))
         place.valid = b.both(place.valid, b.inRange(index, extent));
-    host.bind(load, {place.read(b)});
+    return place;
   }
 
   Value elementCode(Value array) { return b.integer(static_cast<int64_t>(elementOf(array))); }

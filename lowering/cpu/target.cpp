@@ -31,7 +31,7 @@ std::optional<Target> Target::named(llvm::StringRef arch) {
   if (arch == "native")
     return host();
   if (arch == "x86-64-v2")
-    return Target{x86, arch.str(), "", 16, false, "sse4"};
+    return Target{x86, arch.str(), "", 16, false, "sse4", false};
   if (arch == "x86-64-v3")
     return Target{x86, arch.str(), "", 32, false, "avx2"};
   if (arch == "x86-64-v4")

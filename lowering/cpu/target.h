@@ -13,6 +13,7 @@ struct Target {
   int vectorBytes = 16;
   bool hasMasks = false; ///< Whether a masked store costs no more than a plain one.
   llvm::StringRef sleefSuffix;
+  bool hasFma = true;
 
   /// From a value of `--arch`.
   static std::optional<Target> named(llvm::StringRef arch);

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdlib>
+#include <utility>
 
 namespace sdlc::rt {
 namespace {
@@ -16,6 +17,9 @@ constexpr int64_t kCacheLine = 64;
 constexpr int64_t kHugePage = int64_t{2} << 20;
 /// A request of this size first returns idle memory to the system, so the peak follows what is live.
 constexpr int64_t kTrimBytes = int64_t{32} << 20;
+
+/// Of the results that a caller frees between calls, this many stay in the workspace.
+constexpr size_t kMaxReturns = 8;
 
 int64_t roundUp(int64_t value, int64_t multiple) { return (value + multiple - 1) / multiple * multiple; }
 
@@ -60,6 +64,14 @@ Memory::Memory(int64_t bytes) : bytes(bytes) {
   start = static_cast<char *>(mapped) + (roundUp(address, kHugePage) - address) + stagger * kCacheLine;
 }
 
+Memory::~Memory() {
+  if (const std::shared_ptr<Returns> returns = std::exchange(home, {}).lock()) {
+    const std::scoped_lock lock(returns->mutex);
+    if (returns->freed.size() < returns->freed.capacity())
+      returns->freed.push_back(std::move(*this));
+  }
+}
+
 void Memory::Unmap::operator()(void *base) const {
   if (mappedBytes > 0)
     munmap(base, mappedBytes);
@@ -73,6 +85,8 @@ Buffer *BufferPool::acquire(int64_t bytes) {
   const SizeClass sizeClass = sizeClassOf(bytes);
   std::vector<Buffer *> &ready = idle[sizeClass.number];
   Buffer *buffer = nullptr;
+  if (ready.empty())
+    collectReturns();
   if (!ready.empty()) {
     buffer = ready.back();
     ready.pop_back();
@@ -87,17 +101,29 @@ Buffer *BufferPool::acquire(int64_t bytes) {
       // A size class adds at most an eighth, which is never touched.
       requireRoom(bytes, promised / 9 * 8);
     }
-    Memory memory(sizeClass.bytes);
-    if (vacant.empty())
-      vacant.push_back(&buffers.emplace_back());
-    buffer = vacant.back();
-    vacant.pop_back();
-    buffer->data = memory.data();
-    buffer->memory = std::move(memory);
+    buffer = adopt(Memory(sizeClass.bytes));
   }
   buffer->references = 1;
   buffer->generation = ++generation;
   return buffer;
+}
+
+Buffer *BufferPool::adopt(Memory memory) {
+  if (vacant.empty())
+    vacant.push_back(&buffers.emplace_back());
+  Buffer *buffer = vacant.back();
+  vacant.pop_back();
+  buffer->data = memory.data();
+  buffer->references = 1;
+  buffer->memory = std::move(memory);
+  return buffer;
+}
+
+void BufferPool::collectReturns() {
+  const std::scoped_lock lock(returns->mutex);
+  for (; !returns->freed.empty(); returns->freed.pop_back())
+    release(adopt(std::move(returns->freed.back())));
+  returns->freed.reserve(kMaxReturns);
 }
 
 void BufferPool::release(Buffer *buffer) {
@@ -115,6 +141,8 @@ void BufferPool::renew(Buffer *buffer) {
 
 Memory BufferPool::detach(Buffer *buffer) {
   Memory memory = std::move(buffer->memory);
+  if (buffer->references > 0)
+    memory.home = returns;
   *buffer = {};
   vacant.push_back(buffer);
   return memory;

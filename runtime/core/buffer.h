@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 namespace sdlc::rt {
@@ -14,14 +15,24 @@ class Memory {
 public:
   Memory() = default;
   explicit Memory(int64_t bytes);
+  Memory(Memory &&) noexcept = default;
+  Memory &operator=(Memory &&) noexcept = default;
+  ~Memory();
   template <class T = void> T *data() const { return static_cast<T *>(start); }
   int64_t size() const { return bytes; }
 
 private:
+  friend class BufferPool;
+  /// Where a pool's memory goes when its new owner, on any thread, frees it. Fresh pages cost more than filling them.
+  struct Returns {
+    std::mutex mutex;
+    std::vector<Memory> freed;
+  };
   struct Unmap {
     int64_t mappedBytes; ///< 0 for memory from the heap.
     void operator()(void *base) const;
   };
+  std::weak_ptr<Returns> home;
   std::unique_ptr<void, Unmap> base{nullptr, Unmap{0}};
   void *start = nullptr;
   int64_t bytes = 0;
@@ -60,17 +71,20 @@ public:
   void release(Buffer *buffer);
   /// Marks a buffer as about to be overwritten.
   void renew(Buffer *buffer);
-  /// Takes the memory of a buffer that has one reference, and releases the buffer.
+  /// Takes the memory of a buffer that has one reference, and releases the buffer. It comes back when it is freed.
   Memory detach(Buffer *buffer);
   /// Releases every buffer, however many references are left: for the end of a call.
   void reclaim();
 
 private:
   void trim();
+  Buffer *adopt(Memory memory);
+  void collectReturns();
 
   std::deque<Buffer> buffers;
   std::vector<Buffer *> vacant;                ///< Without memory.
   std::array<std::vector<Buffer *>, 512> idle; ///< By size class.
+  std::shared_ptr<Memory::Returns> returns = std::make_shared<Memory::Returns>();
   int64_t idleBytes = 0;
   int64_t generation = 0;
 };

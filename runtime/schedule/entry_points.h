@@ -18,6 +18,8 @@ void sdlc_rt_reside(Context *context, const Slot *inputs, Slot *outputs, Schedul
 /// of scalar ones.
 void sdlc_rt_sweep(Context *context, const SweepPlan *plan, Slot *frame);
 
+/// A new reference to the same elements, in memory that may be overwritten once `buffer` is released.
+Buffer *sdlc_rt_own(Context *context, Buffer *buffer, int64_t bytes);
 void sdlc_rt_retain(Buffer *buffer);
 void sdlc_rt_release(Context *context, Buffer *buffer);
 

@@ -30,6 +30,17 @@ void sdlc_rt_reside(Context *context, const Slot *inputs, Slot *outputs, Schedul
   context->team.reside([&](int) { schedule(context, inputs, outputs); });
 }
 
+Buffer *sdlc_rt_own(Context *context, Buffer *buffer, int64_t bytes) {
+  if (buffer->references > 1) {
+    Buffer *own = context->pool.acquire(bytes);
+    copy(&context->team, own->data, buffer->data, bytes);
+    return own;
+  }
+  context->pool.renew(buffer);
+  ++buffer->references;
+  return buffer;
+}
+
 void sdlc_rt_retain(Buffer *buffer) { ++buffer->references; }
 
 void sdlc_rt_release(Context *context, Buffer *buffer) { context->pool.release(buffer); }
