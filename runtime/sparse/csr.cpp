@@ -11,12 +11,20 @@ namespace {
 
 template <class T> class RowLayout final : public Layout {
 public:
-  explicit RowLayout(HeldMatrix<T> held) : held(std::move(held)) {}
+  RowLayout(HeldMatrix<T> held, bool scattered) : held(std::move(held)), scattered(scattered) {}
 
-  void multiply(const void *xData, void *y, int64_t begin, int64_t end, Carry &) const override {
-    const Matrix<T> matrix = held.matrix;
-    const T *x = static_cast<const T *>(xData);
-    // Sums are in double, so that long float rows stay accurate.
+  /// Sums are in double, so that long float rows stay accurate.
+  void multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &) const override {
+    (scattered ? multiplyScattered : multiplyLocal)(held.matrix, static_cast<const T *>(x), static_cast<T *>(y), begin,
+                                                    end);
+  }
+
+  void split(int parts, int64_t *bounds) const override {
+    splitRows(held.matrix.rows, kRowAlignment, parts, bounds, [&](int64_t row) { return held.matrix.workBefore(row); });
+  }
+
+private:
+  static void multiplyLocal(const Matrix<T> matrix, const T *x, T *y, int64_t begin, int64_t end) {
     const auto term = [&](int64_t entry) { return double{matrix.values[entry]} * x[matrix.indices[entry]]; };
     for (int64_t row = begin; row < end; ++row) {
       int64_t entry = matrix.offsets[row];
@@ -26,16 +34,32 @@ public:
         sum += (term(entry) + term(entry + 1)) + (term(entry + 2) + term(entry + 3));
       for (; entry < stop; ++entry)
         sum += term(entry);
-      static_cast<T *>(y)[row] = static_cast<T>(sum);
+      y[row] = static_cast<T>(sum);
     }
   }
 
-  void split(int parts, int64_t *bounds) const override {
-    splitRows(held.matrix.rows, kRowAlignment, parts, bounds, [&](int64_t row) { return held.matrix.workBefore(row); });
+  /// Requests each operand well ahead, so that they keep arriving while the end of a row is mispredicted.
+  static void multiplyScattered(const Matrix<T> matrix, const T *x, T *y, int64_t begin, int64_t end) {
+    constexpr int64_t kEntriesAhead = 32;
+    const int64_t lastEntry = matrix.offsets[matrix.rows] - 1;
+    for (int64_t row = begin; row < end; ++row) {
+      int64_t entry = matrix.offsets[row];
+      const int64_t stop = matrix.offsets[row + 1];
+      const int64_t ahead = stop + kEntriesAhead <= lastEntry ? kEntriesAhead : 0;
+      prefetch(matrix.values + entry);
+      prefetch(matrix.indices + entry);
+      double sum = 0;
+#pragma GCC unroll 1
+      for (; entry < stop; ++entry) {
+        __builtin_prefetch(x + matrix.indices[entry + ahead], 0, 2);
+        sum += double{matrix.values[entry]} * x[matrix.indices[entry]];
+      }
+      y[row] = static_cast<T>(sum);
+    }
   }
 
-private:
   HeldMatrix<T> held;
+  bool scattered;
 };
 
 } // namespace
@@ -86,10 +110,10 @@ template <class T> HeldMatrix<T> transpose(const Matrix<T> &matrix, Team &team) 
   return held;
 }
 
-template <class T> std::unique_ptr<Layout> keepRows(HeldMatrix<T> held, int64_t reach) {
+template <class T> std::unique_ptr<Layout> keepRows(HeldMatrix<T> held, int64_t reach, bool scattered) {
   const Matrix<T> matrix = held.matrix;
-  auto layout = std::make_unique<RowLayout<T>>(std::move(held));
-  insert(layout->storage, Storage::Rows);
+  auto layout = std::make_unique<RowLayout<T>>(std::move(held), scattered);
+  insert(layout->storage, scattered ? Storage::ScatteredRows : Storage::Rows);
   layout->reach = reach;
   layout->bytes = matrix.entries() * (sizeof(T) + sizeof(int32_t)) + matrix.rows * sizeof(int64_t);
   return layout;
@@ -97,7 +121,7 @@ template <class T> std::unique_ptr<Layout> keepRows(HeldMatrix<T> held, int64_t 
 
 template HeldMatrix<float> transpose(const Matrix<float> &, Team &);
 template HeldMatrix<double> transpose(const Matrix<double> &, Team &);
-template std::unique_ptr<Layout> keepRows(HeldMatrix<float>, int64_t);
-template std::unique_ptr<Layout> keepRows(HeldMatrix<double>, int64_t);
+template std::unique_ptr<Layout> keepRows(HeldMatrix<float>, int64_t, bool);
+template std::unique_ptr<Layout> keepRows(HeldMatrix<double>, int64_t, bool);
 
 } // namespace sdlc::rt::sparse

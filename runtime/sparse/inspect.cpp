@@ -47,6 +47,12 @@ private:
   BlockLimit blocks;
 };
 
+/// Fetching x then bounds the product, whatever the layout.
+template <class T> bool missesCache(const Matrix<T> &matrix) {
+  return std::min(matrix.columns, matrix.entries()) > 4 * kCachedReach && shareBeyond(matrix, kCachedReach) > 0.25 &&
+         shareOfNewLines(matrix) > 0.6;
+}
+
 /// Null unless the rows are in a poor order, and a better one is found.
 template <class T>
 std::unique_ptr<Layout> packReordered(const Matrix<T> &matrix, const HalfPacker<T> &half, Team &team) {
@@ -66,6 +72,7 @@ std::unique_ptr<Layout> packReordered(const Matrix<T> &matrix, const HalfPacker<
   return layout;
 }
 
+/// Null if the CSR arrays serve as well as any other layout.
 template <class T> std::unique_ptr<Layout> pack(const Matrix<T> &matrix, const InspectionRequest &request, Team &team) {
   if (auto layout = packDiagonals(matrix, team))
     return layout;
@@ -76,7 +83,7 @@ template <class T> std::unique_ptr<Layout> pack(const Matrix<T> &matrix, const I
   if (request.mayReorder && request.products >= kProductsToReorder)
     if (auto layout = packReordered(matrix, half, team))
       return layout;
-  return packSlices(matrix, nullptr, team);
+  return missesCache(matrix) ? nullptr : packSlices(matrix, nullptr, team);
 }
 
 template <class T> std::unique_ptr<Layout> choose(const Csr &csr, const InspectionRequest &request, Team &team) {
@@ -86,9 +93,12 @@ template <class T> std::unique_ptr<Layout> choose(const Csr &csr, const Inspecti
   const Matrix<T> matrix = held.matrix;
   const bool repeats = request.products >= kProductsToPack;
   if (repeats && matrix.entries() > 0 && matrix.entries() / matrix.rows < kLongRow)
-    return pack(matrix, request, team);
+    if (auto layout = pack(matrix, request, team))
+      return layout;
   // Finding the bandwidth costs a third of a product.
-  return keepRows(std::move(held), repeats ? bandwidth(matrix, team) : std::max(matrix.rows, matrix.columns));
+  const bool scattered = missesCache(matrix);
+  const int64_t reach = repeats && !scattered ? bandwidth(matrix, team) : std::max(matrix.rows, matrix.columns);
+  return keepRows(std::move(held), reach, scattered);
 }
 
 } // namespace

@@ -11,6 +11,7 @@ namespace sdlc::rt::sparse {
 /// The ways in which entries are stored. docs/sparse-layout.md describes them.
 enum class Storage {
   Rows,
+  ScatteredRows,
   UniformDiagonal,
   NarrowDiagonal,
   FullDiagonal,
@@ -73,8 +74,8 @@ struct Ordering {
 /// `reachLimit`.
 template <class T> std::optional<Ordering> orderByLevels(const Matrix<T> &matrix, int64_t reachLimit, Team &team);
 
-/// Multiplies straight from the CSR arrays.
-template <class T> std::unique_ptr<Layout> keepRows(HeldMatrix<T> held, int64_t reach);
+/// Multiplies straight from the CSR arrays. In `scattered` ones, most entries miss the cache for x.
+template <class T> std::unique_ptr<Layout> keepRows(HeldMatrix<T> held, int64_t reach, bool scattered);
 
 /// Stores whole diagonals without indices. Null unless a few well-filled ones hold nearly all entries.
 template <class T> std::unique_ptr<Layout> packDiagonals(const Matrix<T> &matrix, Team &team);

@@ -2,6 +2,7 @@
 
 #include "runtime/sparse/csr.h"
 
+#include <bitset>
 #include <cmath>
 #include <span>
 
@@ -89,6 +90,20 @@ template <class T> double shareBeyond(const Matrix<T> &matrix, int64_t distance)
     ++all;
   });
   return beyond / all;
+}
+
+/// The estimated share of entries that read a cache line of x which no entry shortly before them has read.
+template <class T> double shareOfNewLines(const Matrix<T> &matrix) {
+  constexpr int kSamples = 8;
+  const int64_t stretch = std::min<int64_t>(1024, matrix.entries());
+  size_t lines = 0;
+  for (const int64_t first : samplesBelow(matrix.entries() - stretch + 1, kSamples)) {
+    std::bitset<1 << 14> seen;
+    for (const uint32_t column : std::span(matrix.indices + matrix.offsets[0] + first, stretch))
+      seen[column / (64 / sizeof(T)) * 0x9E3779B97F4A7C15 >> 50] = true;
+    lines += seen.count();
+  }
+  return static_cast<double>(lines) / static_cast<double>(kSamples * stretch);
 }
 
 } // namespace sdlc::rt::sparse

@@ -168,6 +168,13 @@ TYPED_TEST(Layouts, UnevenRowsAddLittlePadding) {
   }
 }
 
+TYPED_TEST(Layouts, ScatteredColumnsAreNotCopied) {
+  const TestMatrix<TypeParam> scattered(runs(this->random, 30000, 300000, 10, 1), 300000, unsymmetric);
+  this->check(scattered, this->inspected(scattered, {false, false, 1000}), {ScatteredRows});
+  const TestMatrix<TypeParam> clustered(runs(this->random, 8000, 300000, 10, 4), 300000, unsymmetric);
+  EXPECT_FALSE(this->uses(*this->inspected(clustered, {false, false, 1000}), ScatteredRows));
+}
+
 TYPED_TEST(Layouts, LongSumsStayAccurate) {
   constexpr int64_t kColumns = 1 << 20;
   Pattern pattern(5000);

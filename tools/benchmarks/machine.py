@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import time
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -20,6 +21,8 @@ class Machine:
     system: str
     versions: dict[str, str]
     stream_bytes_per_second: dict[str, float]
+    busy_cores: float
+    """What other programs were using just before the run."""
 
     @property
     def bandwidth(self) -> float:
@@ -30,6 +33,16 @@ def cpu_field(name: str) -> str:
     """A field of the first processor in /proc/cpuinfo, or nothing."""
     fields = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
     return next((value.strip() for key, _, value in fields if key.strip() == name), "")
+
+
+def _busy_cores(seconds: float = 0.25) -> float:
+    def busy_seconds() -> float:
+        user, nice, system = Path("/proc/stat").read_text().split()[1:4]
+        return (int(user) + int(nice) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    before = busy_seconds()
+    time.sleep(seconds)
+    return (busy_seconds() - before) / seconds
 
 
 def describe(stream_elements: int) -> Machine:
@@ -43,4 +56,5 @@ def describe(stream_elements: int) -> Machine:
         system=platform.platform(),
         versions=versions,
         stream_bytes_per_second=json.loads(run(stream, stream_elements, environment={"OMP_PROC_BIND": "spread"})),
+        busy_cores=_busy_cores(),
     )

@@ -12,6 +12,8 @@ from .machine import Machine
 from .sdlc_side import Measurement
 
 NAME_WIDTH = 31
+MEAN_GOALS = {"unstructured CG": 2.0, "array programs": 2.0}
+NOTICEABLE_BUSY_CORES = 0.2
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ def summarise(results: Sequence[Result]) -> dict[str, dict[str, Any]]:
         group: {
             "cases": len(leads),
             "geometric_mean": statistics.geometric_mean(leads.values()),
+            "geometric_mean_goal": MEAN_GOALS.get(group),
             "minimum": min(leads.values()),
             "minimum_case": min(leads, key=leads.__getitem__),
         }
@@ -95,7 +98,9 @@ def _cell(value: float | None, width: int, form: str, scale: float = 1.0, unit: 
 
 def heading(machine: Machine) -> str:
     stream = ", ".join(f"{name} {rate / 1e9:.1f}" for name, rate in machine.stream_bytes_per_second.items())
+    warning = f"Other programs are using {machine.busy_cores:.1f} cores, which will distort the times.\n"
     return (
+        f"{warning if machine.busy_cores > NOTICEABLE_BUSY_CORES else ''}"
         f"{machine.cpu}, {machine.cores} cores; bandwidth in GB/s: {stream}\n"
         f"{', '.join(f'{name} {version}' for name, version in machine.versions.items())}\n"
         "Median times: of an iteration for solvers, of a call for arrays, of reading the file for readers.\n\n"
@@ -133,8 +138,10 @@ def footer(results: Sequence[Result]) -> str:
         lines += ["", f"{'sparse CG':{NAME_WIDTH}}{columns}", *systems]
     lines.append("")
     for group, figures in summarise(results).items():
+        mean, goal = figures["geometric_mean"], figures["geometric_mean_goal"]
+        verdict = f"{'!' if mean < goal else ''} (goal {goal:.1f}x)" if goal else ""
         lines.append(
-            f"{group} ({figures['cases']}): geometric mean {figures['geometric_mean']:.2f}x, "
+            f"{group} ({figures['cases']}): geometric mean {mean:.2f}x{verdict}, "
             f"minimum {figures['minimum']:.2f}x ({figures['minimum_case']})"
         )
     return "\n".join(lines)
