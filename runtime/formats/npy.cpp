@@ -143,7 +143,10 @@ Array readNpy(Source &source, Dtype dtype, Progress &progress) {
   if (const Source::PlainFile file = source.plainFile(); file.descriptor >= 0) {
     if (countOf(header.shape) > (file.bytes - header.bytes) / encoding.bytes)
       failCutShort(header);
-    if (needsNoConversion(encoding, dtype) && !header.fortranOrder && header.bytes % encoding.bytes == 0)
+    // A small file is soon copied to huge pages, on which scattered reads are up to twice as fast.
+    constexpr int64_t kCopiedBytes = int64_t{64} << 20;
+    if (file.bytes > kCopiedBytes && needsNoConversion(encoding, dtype) && !header.fortranOrder &&
+        header.bytes % encoding.bytes == 0)
       return mapFile(file, header, dtype, progress);
   }
   if (const int64_t bytes = countOf(header.shape) * bytesOf(dtype); bytes > rt::memoryLimit())
