@@ -115,6 +115,16 @@ struct Lu {
   Value factors, places, signedPivots;
 };
 
+Values eigenFactors(const char *routine, Value A, bool vectors, DType valueType, DType vectorType) {
+  std::vector<CallResult> results{{valueType, perMatrix(A, {orderOf(routine, A)})}};
+  if (vectors)
+    results.push_back({vectorType, A.shape()});
+  Values parts = factor(routine, {A}, results);
+  refuseMatrices(routine, isnan(parts[0]),
+                 "holds NaN or infinity, or its eigenvalues did not converge; check it with isfinite");
+  return parts;
+}
+
 Values singularFactors(const char *operation, Value A, bool vectors, bool full) {
   A = floating(A);
   Value m = A.extent(-2), n = A.extent(-1), k = minimum(m, n);
@@ -185,15 +195,14 @@ Values qr(Value A, bool complete) {
 }
 
 Values eigh(Value A, bool vectors) {
-  const char *name = vectors ? "eigh" : "eigvalsh";
   A = floating(A);
-  std::vector<CallResult> results{{realOf(A.dtype()), perMatrix(A, {orderOf(name, A)})}};
-  if (vectors)
-    results.push_back({A.dtype(), A.shape()});
-  Values parts = factor(name, {A}, results);
-  refuseMatrices(name, isnan(parts[0]),
-                 "holds NaN or infinity, or its eigenvalues did not converge; check it with isfinite");
-  return parts;
+  return eigenFactors(vectors ? "eigh" : "eigvalsh", A, vectors, realOf(A.dtype()), A.dtype());
+}
+
+Values eig(Value A, bool vectors) {
+  A = floating(A);
+  const DType type = complexOf(A.dtype());
+  return eigenFactors(vectors ? "eig" : "eigvals", A, vectors, type, type);
 }
 
 Values svd(Value A, bool full) { return singularFactors("svd", A, true, full); }

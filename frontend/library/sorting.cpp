@@ -84,10 +84,12 @@ Values nonzero(Value x) {
   return coordinates;
 }
 
-Values unique(Value x) {
+Values unique(Value x, bool mergesNaN) {
   Value flat = flatten(x), length = flat.extent(0), sorted = sort(flat, 0, false), order = argsort(flat, 0, false);
-  Value startsRun =
-      tabulate({length}, [&](const Values &i) { return i[0] == 0 || sorted.at(i) != sorted.atOrZero({i[0] - 1}); });
+  Value startsRun = tabulate({length}, [&](const Values &i) {
+    Value previous = sorted.atOrZero({i[0] - 1}), differs = sorted.at(i) != previous;
+    return i[0] == 0 || (mergesNaN ? differs && !(isnan(previous) && isnan(sorted.at(i))) : differs);
+  });
   Value starts = flatNonzero(startsRun), runs = starts.extent(0);
   Value runsSoFar = cumulative(Combiner::Add, startsRun, 0, false);
   Value inverse = map({length}, zeroCounts(length),

@@ -28,17 +28,15 @@ SparseValue storedBy(int axis, const SparseValue &A) {
 
 /// The rows of the stored matrix, ignoring `transposed`.
 SparseValue takeStoredRows(const SparseValue &A, Value picks) {
-  const auto startOf = [&](Value pick) { return A.offsets.at({picks.at({pick})}); };
+  // A pick that is out of range gives an empty row, as the check that refuses it may come later.
   Value offsets = offsetsOf(tabulate(picks.shape(), [&](const Values &i) {
-    Value start = startOf(i[0]);
-    return A.offsets.at({picks.at(i) + 1}) - start;
+    Value row = picks.at(i), start = A.offsets.atOrZero({row});
+    return where(row >= 0 && row < A.rows, A.offsets.atOrZero({row + 1}) - start, 0);
   }));
-  Value rows = segmentNumbers(offsets);
-  Value sources = tabulate(rows.shape(), [&](const Values &e) {
-    Value row = rows.at(e), start = startOf(row);
-    return start + e[0] - offsets.at({row});
-  });
-  return {picks.extent(0), A.columns, offsets, gather(A.indices, sources), gather(A.entries, sources), A.transposed};
+  const Values shape{lastOf(offsets)};
+  Values taken = call("sparse_take", CallKind::Serial, {A.offsets, A.indices, A.entries, picks, offsets},
+                      {{DType::Int32, shape}, {A.entries.dtype(), shape}});
+  return {picks.extent(0), A.columns, offsets, taken[0], taken[1], A.transposed};
 }
 
 /// `mask` follows the order of storage.

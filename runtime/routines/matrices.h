@@ -27,6 +27,15 @@ template <class T> T conjugate(T value) {
 /// The number of modulus 1 in the direction of `value`; 1 for zero.
 template <class T> T phaseOf(T value) { return value == T{0} ? T{1} : value / std::abs(value); }
 
+/// The phase of a unit vector's largest element. Symmetric problems have ties that rounding would break either way, so
+/// the first element within 0.1% of the largest stands for it.
+template <class T> T leadingPhase(const T *vector, int64_t count) {
+  RealOf<T> largest = 0;
+  for (int64_t i = 0; i < count; ++i)
+    largest = std::max<RealOf<T>>(largest, std::norm(vector[i]));
+  return phaseOf(*std::find_if(vector, vector + count - 1, [&](T x) { return std::norm(x) >= 0.998 * largest; }));
+}
+
 inline BlasInt narrow(int64_t extent) {
   if (extent > std::numeric_limits<BlasInt>::max())
     fail("a factorization needs an extent or a workspace of {} elements, but LAPACK takes at most {}; use a smaller "

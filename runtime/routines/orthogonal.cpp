@@ -26,15 +26,6 @@ template <class T> void setIdentity(T *columnMajor, int64_t rows, int64_t column
     columnMajor[j * rows + j] = 1;
 }
 
-/// The phase of a unit vector's largest element. Symmetric problems have ties that rounding would break either way, so
-/// the first element within 0.1% of the largest stands for it.
-template <class T> T leadingPhase(const T *vector, int64_t count) {
-  RealOf<T> largest = 0;
-  for (int64_t i = 0; i < count; ++i)
-    largest = std::max<RealOf<T>>(largest, std::norm(vector[i]));
-  return phaseOf(*std::find_if(vector, vector + count - 1, [&](T x) { return std::norm(x) >= 0.998 * largest; }));
-}
-
 /// Householder QR of a column-major m x n matrix, which is overwritten by R and the reflectors.
 template <class T> class Reflections {
 public:

@@ -176,6 +176,22 @@ SDLC_DEFINE_ROUTINE(sparse_transpose) {
   });
 }
 
+/// (pattern, entries, picks, offsets of the result) -> the columns and entries of the picked rows.
+SDLC_DEFINE_ROUTINE(sparse_take) {
+  const Pattern a(inputs);
+  const int64_t *picks = inputs[3].as<int64_t>(), *offsets = inputs[4].as<int64_t>();
+  withEntryType(inputs[2], [&]<class T>(T) {
+    forSegments(team, threadsFor(team, outputs[0].size() / 2), inputs[4], [&](int, int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row)
+        if (const int64_t length = offsets[row + 1] - offsets[row]; length > 0) {
+          const int64_t source = a.offsets[picks[row]];
+          std::copy_n(a.columns + source, length, outputs[0].as<int32_t>() + offsets[row]);
+          std::copy_n(inputs[2].as<T>() + source, length, outputs[1].as<T>() + offsets[row]);
+        }
+    });
+  });
+}
+
 /// (pattern A, pattern B, both) -> the length of each row of their union, or with `both` of their intersection.
 SDLC_DEFINE_ROUTINE(sparse_merge_count) {
   const Pattern a(inputs), b(inputs + 2);

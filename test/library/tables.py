@@ -38,7 +38,7 @@ class Tables:
         self.rows = {}
 
     def add(self, name, parameters, rows, setup=""):
-        """`rows` maps C++ to Python text, or to None where the test checks the result itself. `;` separates parameters."""
+        """`rows` maps C++ to Python text, or to None where the test checks it. `;` separates the parameters."""
         declarations = [parameter.strip() for parameter in parameters.split(";")]
         inputs = ", ".join(f'"{declaration.split()[-1]}"' for declaration in declarations)
         outputs = ", ".join(f'"r{k}"' for k in range(len(rows)))

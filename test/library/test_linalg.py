@@ -30,10 +30,21 @@ def eigenvectors(A):
     return V * adjoint(leading_phases(V.mT))
 
 
+def eig(A):
+    values, V = (x.astype(np.result_type(A, np.complex64)) for x in np.linalg.eig(A))
+    order = np.argsort(values)
+    V = np.take_along_axis(V, order[..., None, :], -1)
+    return np.take_along_axis(values, order, -1), V * adjoint(leading_phases(V.mT))
+
+
 def svd(A):
     U, _, Vh = np.linalg.svd(A, full_matrices=False)
     phases = leading_phases(Vh)
     return U * phases.mT, Vh * phases.conj()
+
+
+def unit_upper(A):
+    return np.triu(A, 1) + np.eye(A.shape[-1], dtype=A.dtype)
 
 
 def least_squares(A, B):
@@ -48,7 +59,7 @@ def with_spectrum(rng, batch, m, n, element):
 
 
 TABLES = Tables(
-    {"la": np.linalg, "H": adjoint, "qr": qr, "eigenvectors": eigenvectors, "svd": svd, "least_squares": least_squares},
+    {"la": np.linalg} | {f.__name__: f for f in (qr, eigenvectors, eig, svd, least_squares, unit_upper)},
     "namespace la = linalg;\n",
 )
 VARIANTS = [(T, 3) for T in FLOATING] + [("double", 2)]
@@ -64,7 +75,7 @@ for T, rank in VARIANTS:
             "la::cho_solve(la::cholesky(S, upper), b, upper)": "la.solve(S, b)",
             "la::solve_triangular(S, B, lower)": "la.solve(np.tril(S), B)",
             "la::solve_triangular(S, b)": "la.solve(np.triu(S), b)",
-            "la::solve_triangular(A, B, upper, unit_diagonal)": "la.solve(np.triu(A, 1) + np.eye(len(b), dtype=A.dtype), B)",
+            "la::solve_triangular(A, B, upper, unit_diagonal)": "la.solve(unit_upper(A), B)",
             "la::solve(A, B)": "la.solve(A, B)",
             "la::solve(A, b)": "la.solve(A, b)",
             "la::inv(A)": "la.inv(A)",
@@ -74,6 +85,8 @@ for T, rank in VARIANTS:
             "la::eigh(tril(S)).eigenvalues": "la.eigvalsh(S)",
             "la::eigh(S).eigenvectors": "eigenvectors(S)",
             "la::eigvalsh(S)": "la.eigvalsh(S)",
+            "la::eigvals(A)": "eig(A)[0]",
+            "la::eig(A).eigenvectors": "eig(A)[1]",
         },
     )
     TABLES.add(
@@ -163,6 +176,7 @@ FAILURES = {
     "la::solve(F(2), F(0))": ([[1, 2], [2, 4]], "the matrix is singular"),
     "la::solve_triangular(F, F)": ([[1, 2], [3, 0]], "its diagonal holds a zero"),
     "la::eigvalsh(F)": ([[1, 0], [np.nan, 1]], "holds NaN or infinity"),
+    "la::eigvals(F)": ([[1, np.nan], [0, 1]], "holds NaN or infinity"),
     "la::svdvals(F)": ([[1, np.inf], [0, 1]], "holds NaN or infinity"),
     "la::lstsq(F, F).x": ([[1, np.nan], [0, 1]], "holds NaN or infinity"),
 }
@@ -184,7 +198,16 @@ def test_square_matrices(module_sdlc, target, element, rank):
 @pytest.mark.parametrize(("element", "rank"), VARIANTS)
 def test_oblong_matrices(module_sdlc, target, element, rank):
     rng = np.random.default_rng(2)
-    shapes = [(0, 2, 3, 1), (2, 0, 3, 1), (2, 3, 0, 2), (1, 1, 1, 0), (13, 3, 3, 1), (7, 5, 2, 3), (7, 3, 11, 2), (3, 6, 6, 1)]
+    shapes = [
+        (0, 2, 3, 1),
+        (2, 0, 3, 1),
+        (2, 3, 0, 2),
+        (1, 1, 1, 0),
+        (13, 3, 3, 1),
+        (7, 5, 2, 3),
+        (7, 3, 11, 2),
+        (3, 6, 6, 1),
+    ]
     for count, m, n, width in [*shapes, (2, 37, 131, 1), (1, 211, 41, 3)]:
         batch = (count,)[: rank - 2]
         A, B = with_spectrum(rng, batch, m, n, element), sample(rng, (*batch, m, width), element)
@@ -196,7 +219,9 @@ def test_oblong_matrices(module_sdlc, target, element, rank):
         np.testing.assert_allclose(Q @ np.triu(R), A, 0, error)
         np.testing.assert_allclose(U[..., :k] * results["s"][..., None, :] @ Vh[..., :k, :], A, 0, error)
         for factor, size in (Q, m), (U, m), (Vh, n):
-            np.testing.assert_allclose(adjoint(factor) @ factor, np.broadcast_to(np.eye(size), (*batch, size, size)), 0, error)
+            np.testing.assert_allclose(
+                adjoint(factor) @ factor, np.broadcast_to(np.eye(size), (*batch, size, size)), 0, error
+            )
 
 
 @pytest.mark.parametrize("element", ["int32_t", "double", "std::complex<float>"])
@@ -229,7 +254,9 @@ def test_extreme_scales(module_sdlc, target, scale):
 
 
 def test_singular_determinants_are_zero(module_sdlc, target):
-    TABLES.check(module_sdlc, target, "determinants", A=np.array([[[1.0, 2], [2, 4]], [[0, 0], [0, 0]], [[0, 1], [1, 0]]]))
+    TABLES.check(
+        module_sdlc, target, "determinants", A=np.array([[[1.0, 2], [2, 4]], [[0, 0], [0, 0]], [[0, 1], [1, 0]]])
+    )
 
 
 @pytest.mark.parametrize(("k", "expression"), list(enumerate(FAILURES)))

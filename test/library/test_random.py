@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from scipy import special, stats
 from library.tables import Tables, assert_same
+from scipy import special, stats
 
 N = 40009
 LEAST_P = 1e-4
@@ -29,7 +29,11 @@ add("continuous", "Index n", CONTINUOUS)
 add("gammas", "Matrix<double> shapes", ["rng.gamma(shapes)"])
 add("truncated", "Vector<double> lo; Vector<double> hi; Index n", ["rng.truncated_normal(lo, hi, n, lo.shape(0))"])
 add("integers", "Index lo; Index hi; Index n", ["rng.integers(lo, hi, n)"])
-add("picks", "Index n; Index k", ["rng.choice(n, k)", "rng.permutation(k)", "rng.permutation(eye<double>(minimum(k, 5)))"])
+add(
+    "picks",
+    "Index n; Index k",
+    ["rng.choice(n, k)", "rng.permutation(k)", "rng.permutation(eye<double>(minimum(k, 5)))"],
+)
 add("categories", "Matrix<double> W; Index n", ["rng.categorical(W(0), n)", "rng.categorical(W, n, W.shape(0))"])
 add("correlated", "Vector<double> mean; Matrix<double> cov; Index n", ["rng.multivariate_normal(mean, cov, n)"])
 add(
@@ -131,7 +135,9 @@ def test_integers(module_sdlc, target, lo, hi):
         assert_frequencies(np.bincount(x % 3), np.ones(3))
 
 
-@pytest.mark.parametrize(("n", "k"), [(0, 0), (1, 1), (5, 0), (10007, 10007), (10007, 5003), (10007, 1009), (2**62, 1009)])
+@pytest.mark.parametrize(
+    ("n", "k"), [(0, 0), (1, 1), (5, 0), (10007, 10007), (10007, 5003), (10007, 1009), (2**62, 1009)]
+)
 def test_picks_are_distinct(module_sdlc, target, n, k):
     picks, permutation, rows = draw(module_sdlc, target, "picks", n=n, k=k)
     assert len(set(picks)) == k
@@ -169,7 +175,9 @@ def test_multivariate_normal(module_sdlc, target, rank):
 
 def test_no_extents_give_a_scalar(module_sdlc, target):
     results = draw(module_sdlc, target, "scalars", n=1)
-    assert [(x.shape, x.dtype.name) for x in results] == [((), t) for t in ("float64", "float32", "int64", "int64", "float64")]
+    assert [(x.shape, x.dtype.name) for x in results] == [
+        ((), t) for t in ("float64", "float32", "int64", "int64", "float64")
+    ]
 
 
 @pytest.mark.parametrize(

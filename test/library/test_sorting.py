@@ -46,6 +46,7 @@ for T in [*REAL, COMPLEX]:
         f"Matrix<{T}> X; Vector<{T}> y",
         {
             "unique_values(X)": "np.unique(X, equal_nan=False)",
+            "unique(X)": "np.unique(X)",
             "unique_all(X).indices": "np.unique_all(X).indices",
             "unique_inverse(X).inverse_indices": "np.unique_all(X).inverse_indices",
             "unique_counts(X).counts": "np.unique_all(X).counts",
@@ -118,7 +119,17 @@ def with_extremes(rng, x):
 
 
 # Lengths on both sides of each change of method, with rows that do and do not fill the vectors.
-ROWS = [(0, 3, 2), (3, 0, 0), (1, 1, 1), (19, 7, 7), (11, 79, 3), (3, 131, 0), (9, 1021, 37), (2, 5003, 1), (1, 70001, 523)]
+ROWS = [
+    (0, 3, 2),
+    (3, 0, 0),
+    (1, 1, 1),
+    (19, 7, 7),
+    (11, 79, 3),
+    (3, 131, 0),
+    (9, 1021, 37),
+    (2, 5003, 1),
+    (1, 70001, 523),
+]
 
 
 @pytest.mark.parametrize("element", REAL)
@@ -168,7 +179,9 @@ def test_sets(module_sdlc, target, element):
         X, y = (sample(rng, s, element) for s in (shape, n))
         if X.dtype.kind in "fc":
             X, y = X.round(1), y.round(1)
-        TABLES.check(module_sdlc, target, f"sets_{identifier(element)}", X=with_extremes(rng, X), y=with_extremes(rng, y))
+        TABLES.check(
+            module_sdlc, target, f"sets_{identifier(element)}", X=with_extremes(rng, X), y=with_extremes(rng, y)
+        )
 
 
 @pytest.mark.parametrize("element", ["bool", "int32_t", "float", "double", COMPLEX])

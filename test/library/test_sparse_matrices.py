@@ -5,8 +5,8 @@ import gzip
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from sklearn.datasets import load_svmlight_file
 from library.tables import Tables, identifier, sample
+from sklearn.datasets import load_svmlight_file
 
 ELEMENTS = ["int32_t", "float", "double", "std::complex<double>"]
 
@@ -88,7 +88,7 @@ TABLES.add(
         "A.row()": "A.tocoo().row.astype(int)",
         "A.col()": "A.indices.astype(int)",
         "transpose(A).data()": "A.tocsc().data",
-        "with_data(transpose(A), transpose(A).col())": "csr((A.tocsc().indices.astype(int), A.tocsc().indices, A.tocsc().indptr), A.T.shape)",
+        "with_data(transpose(A), transpose(A).data() > 0.0)": "A.T > 0",
         "maximum(A, B)": "A.maximum(B)",
         "A != B": "A != B",
         "log1p(abs(-A)) / 2": "abs(A).log1p() / 2",
@@ -143,7 +143,9 @@ auto lasso(MATRIX<double> A, Vector<double> b, Scalar<double> lambda, Index bloc
 }
 SDLC_EXPORT(lasso, inputs("A", "b", "lambda", "block", "steps", "seed"), outputs("x"));
 """
-TABLES.source += "".join(LASSO.replace("MATRIX", kind).replace("lasso", f"lasso{kind}") for kind in ("Matrix", "Sparse"))
+TABLES.source += "".join(
+    LASSO.replace("MATRIX", kind).replace("lasso", f"lasso{kind}") for kind in ("Matrix", "Sparse")
+)
 
 SHAPES = [(0, 0, 0), (0, 3, 0), (3, 0, 0), (1, 1, 1), (5, 7, 0), (13, 7, 0.4), (101, 211, 0.05)]
 
@@ -185,7 +187,9 @@ def test_patterns_on_several_threads(module_sdlc, target, n, entries):
     TABLES.check(module_sdlc, target, "large", 10, ["--threads", 3], A=A)
 
 
-@pytest.mark.parametrize(("m", "n", "count"), [(0, 0, 0), (3, 2, 0), (1, 1, 5), (13, 7, 211), (5, 2**31 - 1, 23), (307, 64, 70001)])
+@pytest.mark.parametrize(
+    ("m", "n", "count"), [(0, 0, 0), (3, 2, 0), (1, 1, 5), (13, 7, 211), (5, 2**31 - 1, 23), (307, 64, 70001)]
+)
 def test_triplets_are_summed(module_sdlc, target, m, n, count):
     rng = np.random.default_rng(5)
     i, j = rng.integers(0, m, count), rng.integers(0, n, count)
@@ -209,20 +213,30 @@ def test_mistakes(module_sdlc, target):
     assert TABLES.line_of("csr_array(v, i") in message
     assert "to_dense" in TABLES.fail(module_sdlc, target, "filled", A=A, c=1)
     assert "index 3" in TABLES.fail(module_sdlc, target, "patterns", A=A, B=A, I=[3], J=none)
+    assert "index 0" in TABLES.fail(module_sdlc, target, "patterns", A=A[:0], B=A[:0], I=[0], J=none)
     assert "B has 2 rows" in TABLES.fail(module_sdlc, target, "patterns", A=A, B=A[:2], I=none, J=none)
 
 
+def test_picking_columns_in_a_loop_transposes_once(module_sdlc):
+    text = module_sdlc.emit(TABLES.source, "simplify", "--kernel", "lassoSparse")
+    assert text.rindex("sparse_transpose") < text.index("sdl.loop")
+
+
 @pytest.mark.parametrize(
-    ("kind", "name", "block", "steps"),
-    [("Matrix", "heart_scale", 3, 3000), ("Sparse", "heart_scale", 3, 3000), ("Sparse", "agaricus_train", 1, 20000)],
+    ("on", "kind", "name", "block", "steps"),
+    [
+        *((on, kind, "heart_scale", 3, 600) for on in ("interp", "cpu") for kind in ("Matrix", "Sparse")),
+        ("cpu", "Matrix", "agaricus_train", 1, 10000),
+        ("cpu", "Sparse", "w8a", 1, 6000),
+    ],
 )
-def test_lasso_reaches_its_optimality_conditions(module_sdlc, target, data, kind, name, block, steps):
+def test_lasso_reaches_its_optimality_conditions(module_sdlc, data, on, kind, name, block, steps):
     path = data / "libsvm" / f"{name}.gz"
     with gzip.open(path) as file:
         A, b = load_svmlight_file(file, zero_based=False)
     weight = 0.2 * np.abs(A.T @ b).max()
     inputs = {"A,b": path, "lambda": float(weight), "block": block, "steps": steps, "seed": 1}
-    x = module_sdlc.run(TABLES.source, inputs, target=target, kernel=f"lasso{kind}")["x"]
+    x = module_sdlc.run(TABLES.source, inputs, target=on, kernel=f"lasso{kind}")["x"]
     correlations = A.T @ (b - A @ x) / weight
     assert 0 < np.count_nonzero(x) < len(x)
     assert np.abs(correlations).max() < 1.01

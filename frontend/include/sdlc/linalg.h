@@ -24,6 +24,8 @@ template <int Rank, int Axes> constexpr int rankPerMatrix() {
 }
 template <class T, int Rank, int Axes> using PerMatrix = Array<FloatingOf<T>, rankPerMatrix<Rank, Axes>()>;
 template <class T, int Rank, int Axes> using RealPerMatrix = PerMatrix<RealOf<T>, Rank, Axes>;
+template <class T, int Rank, int Axes>
+using ComplexPerMatrix = PerMatrix<std::complex<RealOf<FloatingOf<T>>>, Rank, Axes>;
 
 template <int Rank, int RightRank> constexpr int solutionRank() {
   static_assert(RightRank >= 1, "sdlc: rank mismatch: the right-hand side is a vector or a matrix, not a scalar");
@@ -74,29 +76,41 @@ template <class T, int Rank> struct Slogdet {
   core::PerMatrix<T, Rank, 0> sign;
   core::RealPerMatrix<T, Rank, 0> logabsdet;
 };
-template <class T, int Rank> Slogdet<T, Rank> slogdet(const Array<T, Rank> &A) {
+template <class T, int Rank> auto slogdet(const Array<T, Rank> &A) {
   core::Values parts = core::slogdet(A.value());
-  return {core::PerMatrix<T, Rank, 0>(parts[0]), core::RealPerMatrix<T, Rank, 0>(parts[1])};
+  return Slogdet<T, Rank>{core::PerMatrix<T, Rank, 0>(parts[0]), core::RealPerMatrix<T, Rank, 0>(parts[1])};
 }
 
 template <class T, int Rank> struct Qr {
   core::PerMatrix<T, Rank, 2> Q, R;
 };
-template <class T, int Rank, std::same_as<FullMatrices>... Full> Qr<T, Rank> qr(const Array<T, Rank> &A, Full...) {
+template <class T, int Rank, std::same_as<FullMatrices>... Full> auto qr(const Array<T, Rank> &A, Full...) {
   core::Values parts = core::qr(A.value(), sizeof...(Full) > 0);
-  return {core::PerMatrix<T, Rank, 2>(parts[0]), core::PerMatrix<T, Rank, 2>(parts[1])};
+  return Qr<T, Rank>{core::PerMatrix<T, Rank, 2>(parts[0]), core::PerMatrix<T, Rank, 2>(parts[1])};
 }
 
 template <class T, int Rank> struct Eigh {
   core::RealPerMatrix<T, Rank, 1> eigenvalues;
   core::PerMatrix<T, Rank, 2> eigenvectors;
 };
-template <class T, int Rank> Eigh<T, Rank> eigh(const Array<T, Rank> &A) {
+template <class T, int Rank> auto eigh(const Array<T, Rank> &A) {
   core::Values parts = core::eigh(A.value(), true);
-  return {core::RealPerMatrix<T, Rank, 1>(parts[0]), core::PerMatrix<T, Rank, 2>(parts[1])};
+  return Eigh<T, Rank>{core::RealPerMatrix<T, Rank, 1>(parts[0]), core::PerMatrix<T, Rank, 2>(parts[1])};
 }
 template <class T, int Rank> auto eigvalsh(const Array<T, Rank> &A) {
   return core::RealPerMatrix<T, Rank, 1>(core::eigh(A.value(), false)[0]);
+}
+
+template <class T, int Rank> struct Eig {
+  core::ComplexPerMatrix<T, Rank, 1> eigenvalues;
+  core::ComplexPerMatrix<T, Rank, 2> eigenvectors;
+};
+template <class T, int Rank> auto eig(const Array<T, Rank> &A) {
+  core::Values parts = core::eig(A.value(), true);
+  return Eig<T, Rank>{core::ComplexPerMatrix<T, Rank, 1>(parts[0]), core::ComplexPerMatrix<T, Rank, 2>(parts[1])};
+}
+template <class T, int Rank> auto eigvals(const Array<T, Rank> &A) {
+  return core::ComplexPerMatrix<T, Rank, 1>(core::eig(A.value(), false)[0]);
 }
 
 template <class T, int Rank> struct Svd {
@@ -104,10 +118,10 @@ template <class T, int Rank> struct Svd {
   core::RealPerMatrix<T, Rank, 1> S;
   core::PerMatrix<T, Rank, 2> Vh;
 };
-template <class T, int Rank, std::same_as<FullMatrices>... Full> Svd<T, Rank> svd(const Array<T, Rank> &A, Full...) {
+template <class T, int Rank, std::same_as<FullMatrices>... Full> auto svd(const Array<T, Rank> &A, Full...) {
   core::Values parts = core::svd(A.value(), sizeof...(Full) > 0);
-  return {core::PerMatrix<T, Rank, 2>(parts[1]), core::RealPerMatrix<T, Rank, 1>(parts[0]),
-          core::PerMatrix<T, Rank, 2>(parts[2])};
+  return Svd<T, Rank>{core::PerMatrix<T, Rank, 2>(parts[1]), core::RealPerMatrix<T, Rank, 1>(parts[0]),
+                      core::PerMatrix<T, Rank, 2>(parts[2])};
 }
 template <class T, int Rank> auto svdvals(const Array<T, Rank> &A) {
   return core::RealPerMatrix<T, Rank, 1>(core::svdvals(A.value()));

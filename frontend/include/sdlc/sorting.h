@@ -97,7 +97,10 @@ template <class T, int Rank> UniqueInverse<T, Rank> unique_inverse(const Array<T
   return {parts.values, parts.inverse_indices};
 }
 template <class T, int Rank> Vector<T> unique_values(const Array<T, Rank> &x) { return unique_all(x).values; }
-template <class T, int Rank> Vector<T> unique(const Array<T, Rank> &x) { return unique_values(x); }
+/// NumPy's, which keeps one NaN where the standard's functions keep all.
+template <class T, int Rank> Vector<T> unique(const Array<T, Rank> &x) {
+  return Vector<T>(core::unique(x.value(), true)[0]);
+}
 
 template <class T, int Rank, Operand X>
 auto searchsorted(const Array<T, Rank> &sorted, const X &values, Side side = side_left) {

@@ -24,6 +24,7 @@ Values slogdet(Value A);
 Values qr(Value A, bool complete);
 /// The eigenvalues and, if asked for, the eigenvectors.
 Values eigh(Value A, bool vectors);
+Values eig(Value A, bool vectors);
 /// The singular values, U and V^H.
 Values svd(Value A, bool full);
 Value svdvals(Value A);

@@ -23,7 +23,7 @@ Value gather(Value vector, Value positions);
 /// One coordinate vector per axis.
 Values nonzero(Value x);
 /// Values, first positions, inverse indices and counts. Those that go unused cost nothing.
-Values unique(Value x);
+Values unique(Value x, bool mergesNaN = false);
 Value searchsorted(Value sorted, Value values, bool right);
 Value isin(Value x, Value members);
 Value bincount(Value x, Value weights, Value minimumLength);
