@@ -3,7 +3,7 @@ add_library(
   pipeline.cpp
   analysis/extents.cpp analysis/loop_plan.cpp analysis/maps.cpp analysis/stages.cpp
   simplify/hoist.cpp simplify/infer_extents.cpp simplify/inline_maps.cpp simplify/inspect_matrices.cpp
-  simplify/scalar_patterns.cpp simplify/structure_patterns.cpp simplify/tidy.cpp simplify/updates.cpp
+  simplify/repeats.cpp simplify/scalar_patterns.cpp simplify/structure_patterns.cpp simplify/tidy.cpp simplify/updates.cpp
   simplify/widen_sums.cpp
   fuse/clusters.cpp fuse/form_sweeps.cpp fuse/merge_stages.cpp fuse/pack_operands.cpp fuse/recompute_pairs.cpp fuse/reorder_loops.cpp
   fuse/rotate_loops.cpp

@@ -114,7 +114,7 @@ bool isPackable(MapOp map, const IndexSpace &space, const Access &read, int axis
          llvm::all_of(read.subscripts, [](const Subscript &subscript) { return subscript.kind <= Kind::Affine; });
 }
 
-int vectorAxis(MapOp map, const IndexSpace &space) {
+int vectorAxis(MapOp map, const IndexSpace &space, bool packs) {
   int best = -1, bestCost = INT_MAX;
   for (int axis = map.isSparse() ? 2 : 0; axis < static_cast<int>(space.rank()); ++axis) {
     if (!canVectorise(space, axis))
@@ -122,7 +122,7 @@ int vectorAxis(MapOp map, const IndexSpace &space) {
     int cost = mayBeShort(space, axis) ? 3 : 0;
     for (const Access &read : space.reads)
       if (dependsOn(read, axis) && !isContiguous(read, axis))
-        cost += isPackable(map, space, read, axis) ? 1 : 10;
+        cost += packs && isPackable(map, space, read, axis) ? 1 : 10;
     for (const Access &write : space.writes)
       cost += dependsOn(write, axis) && !isContiguous(write, axis) ? 15 : 0;
     if (cost <= bestCost)
@@ -134,7 +134,7 @@ int vectorAxis(MapOp map, const IndexSpace &space) {
 LoopPlan planLoops(MapOp map, const IndexSpace &space, int sweepAxis) {
   const int rank = static_cast<int>(space.rank());
   LoopPlan plan;
-  plan.vector = vectorAxis(map, space);
+  plan.vector = vectorAxis(map, space, false);
   plan.collapsedFrom = rank - 1;
   const bool ordered = llvm::is_contained(space.roles, Role::Unsplittable);
   plan.order = ordered ? llvm::to_vector(llvm::seq(rank)) : memoryOrder(space);

@@ -11,8 +11,8 @@ int sweepAxis(Operation *stage, const IndexSpace &space);
 /// Whether consecutive values of `axis` reach consecutive elements.
 bool isContiguous(const Access &access, int axis);
 
-/// The index that runs across the lanes of a vector, or -1 for scalar code.
-int vectorAxis(MapOp map, const IndexSpace &space);
+/// The index that runs across the lanes of a vector, or -1 for scalar code. With `packs`, operands may yet be copied.
+int vectorAxis(MapOp map, const IndexSpace &space, bool packs);
 
 /// Whether a read that is not contiguous along `axis` is repeated often enough to repay a contiguous copy.
 bool isPackable(MapOp map, const IndexSpace &space, const Access &read, int axis);

@@ -33,7 +33,7 @@ void pack(MapOp map, const Access &read, int last) {
 void packOperands(Kernel kernel) {
   kernel.walk([](MapOp map) {
     const IndexSpace space = map.describe();
-    const int axis = vectorAxis(map, space);
+    const int axis = vectorAxis(map, space, true);
     if (axis < 0 || matchContraction(map, space))
       return;
     for (const Access &read : space.reads)

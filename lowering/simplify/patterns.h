@@ -11,6 +11,9 @@ void addStructurePatterns(RewritePatternSet &patterns);
 /// branches.
 void hoistScalars(Block &block);
 
+/// Replaces each op that repeats an earlier one. Returns whether there was any.
+bool mergeRepeats(Block &block);
+
 /// Replaces a loop by one that carries the values chosen by `kept`, and then `added`. Block arguments and results that
 /// are dropped must be unused. The caller extends what the exits and the yield pass on.
 LoopOp recarry(RewriterBase &rewriter, LoopOp loop, const BitVector &kept, ValueRange added);

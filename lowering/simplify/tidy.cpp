@@ -1,9 +1,6 @@
 #include "lowering/passes.h"
 #include "lowering/simplify/patterns.h"
 
-#include <mlir/IR/Dominance.h>
-#include <mlir/Transforms/CSE.h>
-
 namespace sdlc::lowering {
 namespace {
 
@@ -37,9 +34,7 @@ void tidy(Kernel kernel) {
   for (bool changed = true; changed;) {
     (void)applyPatternsGreedily(kernel, patterns, config);
     hoistScalars(kernel.front());
-    IRRewriter rewriter(kernel.getContext());
-    DominanceInfo dominance(kernel);
-    eliminateCommonSubExpressions(rewriter, dominance, kernel, &changed);
+    changed = mergeRepeats(kernel.front());
     changed |= unifyExtents(kernel);
   }
 }
