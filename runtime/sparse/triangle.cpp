@@ -177,7 +177,7 @@ private:
       column = static_cast<int32_t>(slot < slots ? slot : slot - slots);
     }
     for (const Stored value : std::span(upperValues.data(), count))
-      suits &= static_cast<int>(value - value == 0);
+      suits &= static_cast<int>(value * 0 == 0);
     return suits != 0;
   }
 
