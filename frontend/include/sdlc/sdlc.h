@@ -15,3 +15,8 @@
 #include "sdlc/sparse_matrix.h"
 #include "sdlc/stacking.h"
 #include "sdlc/statistics.h"
+
+// What generic helpers and tuples of results commonly need. It costs nothing in the precompiled header.
+#include <algorithm>
+#include <functional>
+#include <utility>
