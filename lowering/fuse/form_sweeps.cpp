@@ -41,6 +41,7 @@ int64_t assignDepths(MutableArrayRef<Stage> stages) {
   return reach;
 }
 
+/// Returns the first of the ops that it adds.
 Operation *buildSweep(MutableArrayRef<Stage> stages, Operation *before, Value one) {
   const int64_t reach = assignDepths(stages);
   SmallVector<Value> results;
@@ -55,8 +56,11 @@ Operation *buildSweep(MutableArrayRef<Stage> stages, Operation *before, Value on
   for (const Stage &stage : stages)
     extents.insert(stage.rows() ? stage.rows() : one);
   Value rows = extents.front();
-  for (Value extent : extents)
-    rows = b.createOrFold<arith::MaxSIOp>(rows, extent);
+  Operation *first = nullptr;
+  for (Value extent : extents.getArrayRef().drop_front()) {
+    rows = arith::MaxSIOp::create(b, rows, extent);
+    first = first != nullptr ? first : rows.getDefiningOp();
+  }
   auto sweep = SweepOp::create(b, ValueRange(results).getTypes(), rows, axes, depths, reach, ValueRange(), nullptr);
   b.createBlock(&sweep.getRegion());
   Operation *yield = YieldOp::create(b, results);
@@ -64,7 +68,7 @@ Operation *buildSweep(MutableArrayRef<Stage> stages, Operation *before, Value on
     stage.op->moveBefore(yield);
   for (auto [inner, outer] : llvm::zip(results, sweep.getResults()))
     inner.replaceUsesWithIf(outer, [&](OpOperand &use) { return !sweep->isAncestor(use.getOwner()); });
-  return sweep;
+  return first != nullptr ? first : sweep;
 }
 
 void formIn(Block &block, Value one) {

@@ -64,3 +64,23 @@ func.func @neighbours(%x: tensor<?xf64>) -> tensor<?xf64> {
   }
   return %z : tensor<?xf64>
 }
+
+// CHECK-LABEL: @rows_differ_by_a_margin
+// CHECK: %[[ROWS:.*]] = arith.maxsi
+// CHECK-NEXT: sdl.sweep (%[[ROWS]]) axes [0, 0]
+func.func @rows_differ_by_a_margin(%x: tensor<?xf64>, %zero: f64) -> (f64, f64) {
+  %n = sdl.dim %x, 0 : tensor<?xf64>
+  %margin = arith.constant -2 : i64
+  %m = arith.addi %n, %margin : i64
+  %s = sdl.map (%n) into(%zero : f64) {
+  ^bb0(%i: i64):
+    %a = sdl.load %x[%i] inbounds : tensor<?xf64>
+    sdl.store add %a at [] inbounds : f64
+  }
+  %t = sdl.map (%m) into(%zero : f64) {
+  ^bb0(%i: i64):
+    %a = sdl.load %x[%i] inbounds : tensor<?xf64>
+    sdl.store max %a at [] inbounds : f64
+  }
+  return %s, %t : f64, f64
+}
