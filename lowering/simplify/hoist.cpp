@@ -29,6 +29,48 @@ bool testsExtents(Value value, int depth = 8) {
                             }));
 }
 
+/// Only a check of invariant values can protect an invariant op. Such a check stays, with all that follows it, unless
+/// the loop is sure to reach it: `runs`, and no exit or print comes first. Returns whether `runs` would free more
+/// arrays.
+bool hoistFrom(LoopOp loop, bool runs) {
+  // This tells those checks from the others, as their conditions may not have moved.
+  DenseSet<Value> varying(loop.getBody()->args_begin(), loop.getBody()->args_end());
+  bool guarded = false, checked = false, reached = true, stuck = false, wouldFree = false;
+  moveOut(loop, [&](Operation *op) {
+    reached &= !isa<BreakIfOp>(op) && !op->walk([](PrintOp) { return WalkResult::interrupt(); }).wasInterrupted();
+    if (llvm::any_of(usedValues(op), [&](Value value) { return varying.contains(value); })) {
+      varying.insert(op->result_begin(), op->result_end());
+      return false;
+    }
+    if (isa<RequireOp, SameOp>(op)) {
+      if (runs && reached && isInvariant(op, loop.getRegion()))
+        return true;
+      checked = true;
+      guarded |= isGuard(op);
+      stuck |= !reached;
+    }
+    const bool moves = isa<CallOp, InspectOp>(op) ? !checked
+                       : isPure(op)               ? op->getNumResults() > 0
+                                                  : !guarded && isa<MapOp, LoadOp, ReshapeOp, ProductOp>(op);
+    wouldFree |= !moves && !stuck && isa<MapOp, CallOp, ProductOp>(op) && isInvariant(op, loop.getRegion());
+    return moves;
+  });
+  return wouldFree;
+}
+
+/// Puts a loop into a branch that is taken only if it has an iteration.
+void skipIfEmpty(LoopOp loop) {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Value runs =
+      arith::CmpIOp::create(b, arith::CmpIPredicate::sgt, loop.getCount(), arith::ConstantIntOp::create(b, 0, 64));
+  auto branch = scf::IfOp::create(b, loop.getResultTypes(), runs, true, true);
+  loop.replaceAllUsesWith(branch);
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, loop.getInits());
+  b.setInsertionPointToStart(branch.thenBlock());
+  loop->moveBefore(scf::YieldOp::create(b, loop.getResults()));
+}
+
 } // namespace
 
 void hoistScalars(Block &block) {
@@ -67,24 +109,17 @@ void hoistScalars(Block &block) {
 }
 
 void hoistInvariants(Kernel kernel) {
-  kernel.walk([](LoopOp loop) {
-    // Only a check of invariant values can protect an invariant op. It stays, since the loop may never reach it, and
-    // so does all after it. `varying` tells such checks from the others, as their conditions may not have moved.
-    DenseSet<Value> varying(loop.getBody()->args_begin(), loop.getBody()->args_end());
-    bool guarded = false, checked = false;
-    moveOut(loop, [&](Operation *op) {
-      if (llvm::any_of(usedValues(op), [&](Value value) { return varying.contains(value); })) {
-        varying.insert(op->result_begin(), op->result_end());
-        return false;
-      }
-      checked |= isa<RequireOp, SameOp>(op);
-      guarded |= isGuard(op);
-      if (isa<CallOp, InspectOp>(op))
-        return !checked;
-      return isPure(op) ? op->getNumResults() > 0 : !guarded && isa<MapOp, LoadOp, ReshapeOp, ProductOp>(op);
-    });
+  bool branched = false;
+  kernel.walk([&](LoopOp loop) {
+    if (!hoistFrom(loop, false))
+      return;
+    skipIfEmpty(loop);
+    hoistFrom(loop, true);
+    branched = true;
   });
   tidy(kernel);
+  if (branched)
+    inferExtents(kernel);
 }
 
 } // namespace sdlc::lowering

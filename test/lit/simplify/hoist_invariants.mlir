@@ -28,15 +28,47 @@ func.func @invariant(%x: tensor<?xf64>, %count: i64) -> tensor<?xf64> {
   return %r : tensor<?xf64>
 }
 
-// The check may be what keeps the map in bounds, and the loop may never reach it.
+// The check may be what keeps the map in bounds, and must not fail if the loop has no iteration.
 // CHECK-LABEL: @guarded
-// CHECK: sdl.loop
+// CHECK: scf.if
 // CHECK: sdl.require
 // CHECK: sdl.math "exp"
+// CHECK: sdl.loop
 func.func @guarded(%x: tensor<?xf64>, %count: i64, %ok: i1) -> tensor<?xf64> {
   %n = sdl.dim %x, 0 : tensor<?xf64>
   %r = sdl.loop (%count) carrying(%x : tensor<?xf64>) {
   ^bb0(%step: i64, %u: tensor<?xf64>):
+    sdl.require %ok, "out of range"
+    %e_init = sdl.empty (%n) : tensor<?xf64>
+    %e = sdl.map (%n) into(%e_init : tensor<?xf64>) {
+    ^bb0(%i: i64):
+      %a = sdl.load %x[%i] inbounds : tensor<?xf64>
+      %v = sdl.math "exp"(%a) : f64
+      sdl.store assign %v at [%i] inbounds : f64
+    }
+    %y_init = sdl.empty (%n) : tensor<?xf64>
+    %y = sdl.map (%n) into(%y_init : tensor<?xf64>) {
+    ^bb0(%i: i64):
+      %a = sdl.load %u[%i] inbounds : tensor<?xf64>
+      %b = sdl.load %e[%i] inbounds : tensor<?xf64>
+      %v = arith.addf %a, %b : f64
+      sdl.store assign %v at [%i] inbounds : f64
+    }
+    sdl.yield %y : tensor<?xf64>
+  }
+  return %r : tensor<?xf64>
+}
+
+// CHECK-LABEL: @after_an_exit
+// CHECK-NOT: scf.if
+// CHECK: sdl.loop
+// CHECK: sdl.require
+// CHECK: sdl.math "exp"
+func.func @after_an_exit(%x: tensor<?xf64>, %count: i64, %ok: i1, %done: i1) -> tensor<?xf64> {
+  %n = sdl.dim %x, 0 : tensor<?xf64>
+  %r = sdl.loop (%count) carrying(%x : tensor<?xf64>) {
+  ^bb0(%step: i64, %u: tensor<?xf64>):
+    sdl.break_if %done (%u : tensor<?xf64>)
     sdl.require %ok, "out of range"
     %e_init = sdl.empty (%n) : tensor<?xf64>
     %e = sdl.map (%n) into(%e_init : tensor<?xf64>) {
