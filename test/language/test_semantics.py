@@ -86,29 +86,27 @@ def test_print_and_require(sdlc, target):
     assert "its least element is -3" in message
 
 
-@pytest.mark.parametrize(
-    ("which", "words"),
-    enumerate(
-        [
-            "matmul: A has 3 columns but b has 5 elements",
-            "A has 3 columns but operand 2 has 1 columns; they must be equal, or one of them an axis made by keepdims",
-            "index 5 is out of range",
-            "index 7 is out of range",
-            "index -8 is out of range",
-            "an extent is -5",
-            "6 elements do not fit the shape",
-            "max: there is nothing to choose from",
-            "the step is zero",
-            "A has 3 columns but b has 5 elements",
-            "b has 5 elements but A has 3 columns",
-            "concat: A has 3 columns but A has 2 rows",
-        ]
-    ),
-)
-def test_run_time_mistakes_name_their_line(sdlc, target, which, words):
+MESSAGES = [
+    "matmul: A has 3 columns but b has 5 elements",
+    "A has 3 columns but operand 2 has 1 columns; they must be equal, or one of them an axis made by keepdims",
+    "index 5 is out of range",
+    "index 7 is out of range",
+    "index -8 is out of range",
+    "an extent is -5",
+    "6 elements do not fit the shape",
+    "max: there is nothing to choose from",
+    "the step is zero",
+    "A has 3 columns but b has 5 elements",
+    "b has 5 elements but A has 3 columns",
+    "concat: A has 3 columns but A has 2 rows",
+]
+
+
+@pytest.mark.parametrize("which", range(len(MESSAGES)))
+def test_run_time_mistakes_name_their_line(sdlc, target, which):
     message = sdlc.fail(SOURCE, {"A": np.ones((2, 3)), "b": np.ones(5), "J": [0, 7], "which": which}, kernel="checks")
     assert place_of(f"which == {which},") in message
-    assert words in message
+    assert MESSAGES[which] in message
 
 
 def test_checks_in_branches_that_are_not_taken_pass(sdlc, target):
