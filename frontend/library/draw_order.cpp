@@ -28,19 +28,26 @@ std::optional<CallSite> callSiteOf(void *returnAddress) {
   for (Dwarf_CU *unit = nullptr; dwarf_get_units(debug, unit, &unit, nullptr, nullptr, &unitEntry, nullptr) == 0;) {
     Dwarf_Line *row = dwarf_haspc(&unitEntry, address) > 0 ? dwarf_getsrc_die(&unitEntry, address) : nullptr;
     CallSite site{dwarf_linesrc(row, nullptr, nullptr), 0, 0};
-    if (site.file != nullptr && dwarf_lineno(row, &site.line) == 0 && dwarf_linecol(row, &site.column) == 0 && site.column > 0)
+    if (site.file != nullptr && dwarf_lineno(row, &site.line) == 0 && dwarf_linecol(row, &site.column) == 0 &&
+        site.column > 0)
       return site;
   }
   return std::nullopt;
 }
 
-/// The file up to `site`.
+/// The file up to `site`. Where `#line` gives several lines its number, the last of them counts.
 std::string textBefore(const CallSite &site) {
   std::ifstream file(site.file);
   std::string text, line;
-  for (int number = 1; number <= site.line && std::getline(file, line); ++number)
-    text += number < site.line ? line + '\n' : line.substr(0, site.column - 1);
-  return text;
+  size_t length = 0;
+  for (long number = 1; std::getline(file, line); ++number) {
+    if (number == site.line)
+      length = text.size() + std::min<size_t>(site.column - 1, line.size());
+    text += line + '\n';
+    if (line.starts_with("#line "))
+      number = std::strtol(line.c_str() + 6, nullptr, 10) - 1;
+  }
+  return text.substr(0, length);
 }
 
 /// The same text with spaces for comments and for string and character literals.
@@ -56,7 +63,8 @@ std::string onlyCode(std::string text) {
       end = after("*/");
     } else if (text.compare(at, 2, "R\"") == 0) {
       end = after(")" + text.substr(at + 2, text.find('(', at) - at - 2) + '"');
-    } else if (text[at] == '"' || (text[at] == '\'' && (at == 0 || !std::isalnum(static_cast<unsigned char>(text[at - 1]))))) {
+    } else if (text[at] == '"' ||
+               (text[at] == '\'' && (at == 0 || !std::isalnum(static_cast<unsigned char>(text[at - 1]))))) {
       for (++end; end < text.size() && text[end] != text[at]; ++end)
         end += text[end] == '\\';
       ++end;
@@ -66,7 +74,9 @@ std::string onlyCode(std::string text) {
   return text;
 }
 
-int nestingOf(char c) { return static_cast<int>(c == '(' || c == '[' || c == '{') - static_cast<int>(c == ')' || c == ']' || c == '}'); }
+int nestingOf(char c) {
+  return static_cast<int>(c == '(' || c == '[' || c == '{') - static_cast<int>(c == ')' || c == ']' || c == '}');
+}
 
 char enclosingBracket(std::string_view code) {
   int depth = 0;
@@ -94,7 +104,8 @@ bool isOrderOpen(std::string_view code, size_t first) {
     }
   }
   const auto has = [&](std::initializer_list<const char *> tokens) {
-    return std::any_of(tokens.begin(), tokens.end(), [&](const char *token) { return between.find(token) != std::string::npos; });
+    return std::any_of(tokens.begin(), tokens.end(),
+                       [&](const char *token) { return between.find(token) != std::string::npos; });
   };
   // Arguments have no order; braced lists and declarations do.
   if (has({","}))

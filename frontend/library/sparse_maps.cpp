@@ -2,6 +2,8 @@
 
 #include "sdlc/core/sparse.h"
 
+#include <cmath>
+
 namespace sdlc::core {
 namespace {
 
@@ -38,10 +40,6 @@ struct Lines {
   int axis;
   Value length;
 };
-
-Value keeping(Value reduced, const Axes &axes, bool keepDims) {
-  return keepDims ? expandDims(reduced, axes[0]) : reduced;
-}
 
 /// How many elements each result covers, zeros included.
 Value countOf(const SparseValue &A, const Axes &axes) {
@@ -124,21 +122,21 @@ SparseValue combineWithScalar(const char *name, const SparseValue &A, Value scal
 
 namespace sparse {
 
-Value sum(const SparseValue &A, const Axes &axes, bool keepDims) {
+Value sum(const SparseValue &A, const Axes &axes) {
   if (axes.size() == 2)
     return core::sum(A.entries, {0});
-  return keeping(Lines(A, axes[0]).fold(Combiner::Add, summedOf(A.entries.dtype())), axes, keepDims);
+  return Lines(A, axes[0]).fold(Combiner::Add, summedOf(A.entries.dtype()));
 }
 
-Value mean(const SparseValue &A, const Axes &axes, bool keepDims) {
+Value mean(const SparseValue &A, const Axes &axes) {
   const DType type = floatingOf(A.entries.dtype());
-  Value total = sum(withEntries(A, cast(A.entries, type)), axes, keepDims);
+  Value total = sum(withEntries(A, cast(A.entries, type)), axes);
   return total / cast(countOf(A, axes), realOf(type));
 }
 
 /// Two passes, so that a large mean costs no accuracy. Each implicit zero deviates by the mean itself.
-Value var(const SparseValue &A, const Axes &axes, bool keepDims) {
-  Value center = mean(A, axes, false), count = countOf(A, axes), squares, zeros;
+Value var(const SparseValue &A, const Axes &axes, Value correction) {
+  Value center = mean(A, axes), count = countOf(A, axes), squares, zeros;
   const DType type = realOf(center.dtype());
   const auto squared = [](Value x) { return real(conj(x) * x); };
   if (axes.size() == 2) {
@@ -150,34 +148,35 @@ Value var(const SparseValue &A, const Axes &axes, bool keepDims) {
                          [&](Value entry, Value line, Value) { return squared(entry - center.at({line})); });
     zeros = lines.implicitZeros();
   }
-  return keeping(cast((squares + zeros * squared(center)) / count, type), axes, keepDims);
+  return cast((squares + zeros * squared(center)) / maximum(count - correction, 0), type);
 }
 
-Value stddev(const SparseValue &A, const Axes &axes, bool keepDims) { return sqrt(var(A, axes, keepDims)); }
+Value stddev(const SparseValue &A, const Axes &axes, Value correction) { return sqrt(var(A, axes, correction)); }
 
-Value max(const SparseValue &A, const Axes &axes, bool keepDims) {
-  return keeping(extreme("max", Combiner::Max, A, axes), axes, keepDims);
-}
-Value min(const SparseValue &A, const Axes &axes, bool keepDims) {
-  return keeping(extreme("min", Combiner::Min, A, axes), axes, keepDims);
-}
-Value argmax(const SparseValue &A, const Axes &axes, bool keepDims) {
-  return keeping(positionOfExtreme("argmax", Combiner::Max, A, axes), axes, keepDims);
-}
-Value argmin(const SparseValue &A, const Axes &axes, bool keepDims) {
-  return keeping(positionOfExtreme("argmin", Combiner::Min, A, axes), axes, keepDims);
+Value max(const SparseValue &A, const Axes &axes) { return extreme("max", Combiner::Max, A, axes); }
+Value min(const SparseValue &A, const Axes &axes) { return extreme("min", Combiner::Min, A, axes); }
+Value argmax(const SparseValue &A, const Axes &axes) { return positionOfExtreme("argmax", Combiner::Max, A, axes); }
+Value argmin(const SparseValue &A, const Axes &axes) { return positionOfExtreme("argmin", Combiner::Min, A, axes); }
+
+Value count_nonzero(const SparseValue &A, const Axes &axes) {
+  return sum(withEntries(A, cast(A.entries, DType::Bool)), axes);
 }
 
-Value count_nonzero(const SparseValue &A, const Axes &axes, bool keepDims) {
-  return sum(withEntries(A, cast(A.entries, DType::Bool)), axes, keepDims);
-}
-
-Value any(const SparseValue &A, const Axes &axes, bool keepDims) { return count_nonzero(A, axes, keepDims) > 0; }
-Value all(const SparseValue &A, const Axes &axes, bool keepDims) {
-  return count_nonzero(A, axes, keepDims) == countOf(A, axes);
-}
+Value any(const SparseValue &A, const Axes &axes) { return count_nonzero(A, axes) > 0; }
+Value all(const SparseValue &A, const Axes &axes) { return count_nonzero(A, axes) == countOf(A, axes); }
 
 } // namespace sparse
+
+Value vectorNorm(const SparseValue &A, int axis, double order) {
+  if (!(order >= 0))
+    fail("norm: the order for a sparse matrix is 0 or more; for a negative one, write to_dense(A)");
+  Value sizes = abs(cast(A.entries, floatingOf(A.entries.dtype())));
+  if (std::isinf(order))
+    return maximum(Lines(withEntries(A, sizes), axis).fold(Combiner::Max, sizes.dtype()), 0);
+  Value terms = order == 0 ? cast(sizes != 0, sizes.dtype()) : pow(sizes, order),
+        total = sparse::sum(withEntries(A, terms), {axis});
+  return order == 0 ? total : pow(total, 1 / order);
+}
 
 Value diagonal(const SparseValue &A, Value offset) {
   const DType type = A.entries.dtype();

@@ -75,6 +75,7 @@ template <class Isa, class T, int Vectors> struct Product {
   static constexpr int kHeight = 9 * Vectors < Isa::kRegisters ? 8 : 6;
   /// Machines with narrower vectors have smaller caches.
   static constexpr int64_t kBlockBytes = Isa::kBytes == 64 ? kMostBlockBytes : kMostBlockBytes / 2;
+  static constexpr int64_t kBlockElements = kBlockBytes / sizeof(T);
 
   static bool isStreamed(int64_t stride) { return std::abs(stride) * int64_t{sizeof(T)} >= kStreamBytes; }
 
@@ -139,9 +140,9 @@ template <class Isa, class T, int Vectors> struct Product {
                          (c.columns <= 2 * kWidth && isStreamed(a.columnStride));
     const int64_t k = a.columns, deepest = streams ? kStreamedDepth : kDepth;
     const int64_t depth = k <= deepest ? k : (k - 1) / ((k - 1) / deepest + 1) + 1;
-    const int64_t width = kBlockBytes / (kWidth * sizeof(T)) / depth * kWidth;
+    const int64_t width = kBlockElements / kWidth / depth * kWidth;
     const bool packsA = (isStreamed(a.columnStride) || a.columnStride % 32 == 0) && c.columns > kWidth && depth > 32;
-    T *packedA = packsA ? packingArea<T>() + kMostBlockBytes / sizeof(T) : nullptr;
+    T *packedA = packsA ? packingArea<T>() + kBlockElements : nullptr;
     const int64_t height = packsA ? kPackedRows : c.rows;
     firstDiagonal = std::max(firstDiagonal, -c.rows);
     for (int64_t top = 0; top < c.rows; top += height)

@@ -49,7 +49,10 @@ inline int vectorBytes() {
     const bool avx512 = avx2 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
                         __builtin_cpu_supports("avx512dq");
     const char *limit = std::getenv("SDLC_VECTOR_BYTES");
-    return std::min(avx512 ? 64 : avx2 ? 32 : 16, limit == nullptr ? 64 : std::atoi(limit));
+    return static_cast<int>(std::min(avx512 ? 64L
+                                     : avx2 ? 32L
+                                            : 16L,
+                                     limit == nullptr ? 64L : std::strtol(limit, nullptr, 10)));
   }();
   return bytes;
 }

@@ -1,5 +1,7 @@
 """Kernels as tables: each row pairs an expression of the language with the NumPy code that gives the same result."""
 
+import warnings
+
 import numpy as np
 import scipy.linalg
 import scipy.sparse
@@ -69,7 +71,7 @@ class Tables:
         for expression, reference in self.rows[name].items():
             if reference is None:
                 continue
-            with np.errstate(all="ignore"):
+            with warnings.catch_warnings(action="ignore"):
                 expected = eval(reference, {**self.namespace, **inputs})
             try:
                 assert_same(results[expression], expected, tolerance)

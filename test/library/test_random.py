@@ -218,7 +218,7 @@ def test_orders_that_cpp_fixes_are_accepted(sdlc):
     source = """
     auto k(Index n) {
       Random rng(1);
-      auto a = rng.random(n), b = rng.random<float>(n); // a - b
+      auto a = rng.random(n), b = rng.random<double>(n); // a - b
       auto c = rng.normal(rng.random(n), 1.0);
       c(rng.integers(0, n)) += rng.random();
       for (int i = 0; i < 2; ++i) a += rng.random(n) * 2;

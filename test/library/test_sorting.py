@@ -89,6 +89,9 @@ TABLES.add(
         "argsort(X, 1, descending)": "order(X, 1, True)",
         "top_k(X, k, 0).indices": "best(X, k, 0)",
         "top_k(X, k, -2, ascending).values": "np.sort(X, 1)[:, :k]",
+        "top_k(X, 0, ascending).values": "X[..., :0]",
+        "partition(X, 0, 1)(slice(), 0)": "X.min(1)",
+        "argpartition(X, 0, 1)(slice(), 0)": "X.argmin(1)",
         "nonzero(X > 0.0)[1]": "np.nonzero(X > 0)[1]",
     },
 )

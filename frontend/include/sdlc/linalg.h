@@ -213,6 +213,10 @@ template <class T, int Rank> auto cond(const Array<T, Rank> &A) {
 
 // NumPy's `norm(x, ord, axis, keepdims)`.
 template <class T> auto norm(const Sparse<T> &A) { return vector_norm(Vector<T>(A.value().entries)); }
+template <class T, std::same_as<KeepDims>... Keep> auto norm(const Sparse<T> &A, double order, int axis, Keep...) {
+  const core::Value norms = core::vectorNorm(A.value(), axis, order);
+  return Norm<T, 1 + sizeof...(Keep)>(sizeof...(Keep) > 0 ? core::expandDims(norms, axis) : norms);
+}
 template <class T, int Rank> auto norm(const Array<T, Rank> &x) { return vector_norm(x); }
 template <class T, int Rank, class Order> auto norm(const Array<T, Rank> &x, Order order) {
   static_assert(Rank == 1 || Rank == 2, "sdlc: rank mismatch: without an axis, norm takes a vector or a matrix");

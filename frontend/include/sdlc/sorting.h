@@ -35,6 +35,18 @@ TopK<T, Rank> top_k(const Array<T, Rank> &x, const K &k, int axis = -1, Directio
   core::Values best = core::topK(x.value(), core::indexOf(k), axis, direction == ascending);
   return {Array<T, Rank>(best[0]), Array<int64_t, Rank>(best[1])};
 }
+template <class T, int Rank, ScalarLike K> auto top_k(const Array<T, Rank> &x, const K &k, Direction direction) {
+  return top_k(x, k, -1, direction);
+}
+
+// A full sort is one valid partition, whatever the place. `top_k` is faster where only the front is wanted.
+template <class T, int Rank, ScalarLike K> auto partition(const core::Yielding<T, Rank> &x, const K &, int axis = -1) {
+  return sort(x.array(), axis);
+}
+template <class T, int Rank, ScalarLike K>
+auto argpartition(const core::Yielding<T, Rank> &x, const K &, int axis = -1) {
+  return argsort(x.array(), axis);
+}
 
 // Without an axis, NumPy's short names flatten their operand, and the standard's long ones take only vectors.
 #define SDLC_CUMULATIVE(name, shortName, combiner)                                                                     \

@@ -3,6 +3,7 @@
 #include "sdlc/axes.h"
 #include "sdlc/core/sparse.h"
 #include "sdlc/elementwise.h"
+#include "sdlc/reductions.h"
 #include "sdlc/sparse_matrix.h"
 
 namespace sdlc {
@@ -122,11 +123,14 @@ using SparseResult = Sparse<TypeOf<applyRule(rule, (typeOf<Scalar<T>> | typeOf<X
 // clang-format off
 SDLC_SPARSE_PAIR(operator+, add, Same, false)
 SDLC_SPARSE_PAIR(operator-, subtract, Same, false)
+SDLC_SPARSE_PAIR(add, add, Same, false)
+SDLC_SPARSE_PAIR(subtract, subtract, Same, false)
 SDLC_SPARSE_PAIR(operator*, multiply, Same, true)
 SDLC_SPARSE_PAIR(multiply, multiply, Same, true)
 SDLC_SPARSE_RIGHT(operator*, multiply, Same, combineWithDense)
 SDLC_SPARSE_RIGHT(multiply, multiply, Same, combineWithDense)
 SDLC_SPARSE_RIGHT(operator/, divide, Floating, combineWithDense)
+SDLC_SPARSE_RIGHT(divide, divide, Floating, combineWithDense)
 SDLC_SPARSE_RIGHT(pow, pow, Same, combineWithScalar)
 SDLC_SPARSE_RIGHT(operator>=, greater_equal, Bool, combineWithScalar)
 SDLC_SPARSE_RIGHT(operator<=, less_equal, Bool, combineWithScalar)
@@ -176,12 +180,33 @@ SDLC_SPARSE_UPDATE(*=, *)
 SDLC_SPARSE_UPDATE(/=, /)
 #undef SDLC_SPARSE_UPDATE
 
+namespace core {
+template <class Element, int Count, auto function, class... Options>
+auto sparseReduction(const SparseValue &A, const Axes &axes, const Options &...given) {
+  constexpr bool keep = (std::is_same_v<Options, KeepDims> || ...);
+  ReductionOptions options;
+  (options.apply(given), ...);
+  Value reduced;
+  if constexpr (std::is_invocable_v<decltype(function), SparseValue, Axes>) {
+    static_assert(sizeof...(Options) == keep, "sdlc: only var and stddev take a correction");
+    reduced = function(A, axes);
+  } else {
+    reduced = function(A, axes, options.correction.isNull() ? Value(0) : options.correction);
+  }
+  if constexpr (keep)
+    for (int axis : axes)
+      reduced = expandDims(reduced, axis);
+  return Array<Element, keep ? 2 : 2 - Count>(reduced);
+}
+} // namespace core
+
 #define SDLC_SPARSE_REDUCTION(name, Element)                                                                           \
-  template <class T> auto name(const Sparse<T> &A) {                                                                   \
-    return Scalar<Element>(core::sparse::name(A.value(), {0, 1}, false));                                              \
+  template <class T, core::ReductionOption... Options> auto name(const Sparse<T> &A, const Options &...options) {      \
+    return core::sparseReduction<Element, 2, core::sparse::name>(A.value(), {0, 1}, options...);                       \
   }                                                                                                                    \
-  template <class T, std::same_as<KeepDims>... Keep> auto name(const Sparse<T> &A, int axis, Keep...) {                \
-    return Array<Element, 1 + sizeof...(Keep)>(core::sparse::name(A.value(), {axis}, sizeof...(Keep) > 0));            \
+  template <class T, core::ReductionOption... Options>                                                                 \
+  auto name(const Sparse<T> &A, int axis, const Options &...options) {                                                 \
+    return core::sparseReduction<Element, 1, core::sparse::name>(A.value(), {axis}, options...);                       \
   }
 SDLC_SPARSE_REDUCTION(sum, core::SummedOf<T>)
 SDLC_SPARSE_REDUCTION(mean, core::FloatingOf<T>)

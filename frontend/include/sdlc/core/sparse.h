@@ -34,19 +34,21 @@ SparseValue combineWithScalar(const char *name, const SparseValue &A, Value scal
 
 /// Reductions along one axis or both, counting implicit zeros.
 namespace sparse {
-Value sum(const SparseValue &A, const Axes &axes, bool keepDims);
-Value mean(const SparseValue &A, const Axes &axes, bool keepDims);
-Value var(const SparseValue &A, const Axes &axes, bool keepDims);
-Value stddev(const SparseValue &A, const Axes &axes, bool keepDims);
-Value max(const SparseValue &A, const Axes &axes, bool keepDims);
-Value min(const SparseValue &A, const Axes &axes, bool keepDims);
-Value argmax(const SparseValue &A, const Axes &axes, bool keepDims);
-Value argmin(const SparseValue &A, const Axes &axes, bool keepDims);
-Value count_nonzero(const SparseValue &A, const Axes &axes, bool keepDims);
-Value any(const SparseValue &A, const Axes &axes, bool keepDims);
-Value all(const SparseValue &A, const Axes &axes, bool keepDims);
+Value sum(const SparseValue &A, const Axes &axes);
+Value mean(const SparseValue &A, const Axes &axes);
+Value var(const SparseValue &A, const Axes &axes, Value correction);
+Value stddev(const SparseValue &A, const Axes &axes, Value correction);
+Value max(const SparseValue &A, const Axes &axes);
+Value min(const SparseValue &A, const Axes &axes);
+Value argmax(const SparseValue &A, const Axes &axes);
+Value argmin(const SparseValue &A, const Axes &axes);
+Value count_nonzero(const SparseValue &A, const Axes &axes);
+Value any(const SparseValue &A, const Axes &axes);
+Value all(const SparseValue &A, const Axes &axes);
 } // namespace sparse
 
+/// The norm of each row or column, for an order of 0 or more.
+Value vectorNorm(const SparseValue &A, int axis, double order);
 Value diagonal(const SparseValue &A, Value offset);
 
 /// The same pattern, in the same storage order, with other entries.
