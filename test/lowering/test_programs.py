@@ -1,0 +1,68 @@
+"""Programs that take the compiler's special paths, against NumPy, on every instruction set that this CPU runs."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.special
+
+SOURCE = """
+auto pairs(Matrix<double> x) {
+  auto D = sqrt(sum(square(expand_dims(x, 1) - x), 2));
+  auto [nearest, where] = top_k(-D, 1, 0);
+  return std::tuple{argmax(D, 0), var(D), nearest, logsumexp(D, 0)};
+}
+auto rows(Matrix<double> x) {
+  auto every_other = x(slice(), slice(0, end, 2));
+  return std::tuple{x / sqrt(sum(x * x, 1, keepdims)), x - mean(x, 0), sum(every_other, 0), flip(x, 1) > x};
+}
+auto steps(Matrix<double> x) {
+  auto next = slice(1, end), previous = slice(0, -1), all = slice();
+  Matrix<double> u = x, v = x;
+  Vector<double> y = x(all, 0);
+  for (auto step : range(3)) {
+    u(next, all) -= 0.5 * (v(next, all) - v(previous, all));
+    v(previous, previous) -= 0.25 * (u(next, previous) - u(previous, next));
+  }
+  for (auto i : range(1, y.shape(0)))
+    y(i) += 0.5 * y(i - 1);
+  auto slope = exp(x(next, all) - x(previous, all));
+  return std::tuple{u, v, y, slope(next, all) - slope(previous, all)};
+}
+""" + "".join(
+    f'SDLC_EXPORT({name}, inputs("x"), outputs("a", "b", "c", "d"));\n' for name in ("pairs", "rows", "steps")
+)
+
+
+def pairs(x):
+    distances = np.sqrt(((x[:, None] - x) ** 2).sum(2))
+    return distances.argmax(0), distances.var(), -distances.min(0, keepdims=True), scipy.special.logsumexp(distances, 0)
+
+
+def rows(x):
+    return x / np.sqrt((x * x).sum(1, keepdims=True)), x - x.mean(0), x[:, ::2].sum(0), x[:, ::-1] > x
+
+
+def steps(x):
+    u, v, y = x.copy(), x.copy(), x[:, 0].copy()
+    for _ in range(3):
+        u[1:] -= 0.5 * (v[1:] - v[:-1])
+        v[:-1, :-1] -= 0.25 * (u[1:, :-1] - u[:-1, 1:])
+    for i in range(1, len(y)):
+        y[i] += 0.5 * y[i - 1]
+    return u, v, y, np.diff(np.exp(np.diff(x, axis=0)), axis=0)
+
+
+@pytest.mark.parametrize(("arch", "flag"), [("x86-64-v2", "sse4_2"), ("x86-64-v3", "avx2"), ("x86-64-v4", "avx512vl")])
+@pytest.mark.parametrize("program", [pairs, rows, steps])
+def test_agrees_with_numpy(module_sdlc, monkeypatch, program, arch, flag):
+    if flag not in Path("/proc/cpuinfo").read_text().split():
+        pytest.skip(f"this CPU cannot run {arch}")
+    rng = np.random.default_rng(0)
+    for shape in [(1, 1), (601, 3), (67, 5), (37, 41), (2, 300), (29, 23)]:
+        if shape == (29, 23):
+            monkeypatch.setenv("SDLC_GRAIN", "1")
+        x = rng.standard_normal(shape)
+        results = module_sdlc.run(SOURCE, {"x": x}, kernel=program.__name__, options=["--arch", arch])
+        for name, expected in zip("abcd", program(x), strict=True):
+            np.testing.assert_allclose(results[name], expected, rtol=1e-12, atol=1e-12, err_msg=f"{name} for {shape}")
