@@ -171,8 +171,10 @@ Value vectorNorm(const SparseValue &A, int axis, double order) {
   if (!(order >= 0))
     fail("norm: the order for a sparse matrix is 0 or more; for a negative one, write to_dense(A)");
   Value sizes = abs(cast(A.entries, floatingOf(A.entries.dtype())));
-  if (std::isinf(order))
-    return maximum(Lines(withEntries(A, sizes), axis).fold(Combiner::Max, sizes.dtype()), 0);
+  if (std::isinf(order)) {
+    Value largest = Lines(withEntries(A, sizes), axis).fold(Combiner::Max, sizes.dtype());
+    return where(largest < 0, 0, largest);
+  }
   Value terms = order == 0 ? cast(sizes != 0, sizes.dtype()) : pow(sizes, order),
         total = sparse::sum(withEntries(A, terms), {axis});
   return order == 0 ? total : pow(total, 1 / order);

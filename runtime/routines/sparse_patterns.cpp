@@ -16,6 +16,8 @@ struct Pattern {
   explicit Pattern(const View *operands)
       : offsets(operands[0].as<int64_t>()), columns(operands[1].as<int32_t>()), rows(operands[0].size() - 1),
         entries(offsets[rows]) {}
+  int64_t lengthOf(int64_t row) const { return offsets[row + 1] - offsets[row]; }
+
   const int64_t *offsets;
   const int32_t *columns;
   int64_t rows, entries;
@@ -23,12 +25,12 @@ struct Pattern {
 
 /// Walks one row of two patterns together, calling `visit(column, entryOfA, entryOfB)` with -1 for a missing entry.
 /// With `both`, visits only the columns that the two share.
-template <class Visit> void mergeRow(const Pattern &a, const Pattern &b, int64_t row, bool both, Visit visit) {
+template <class Visit> void mergeRow(const Pattern a, const Pattern b, int64_t row, bool both, Visit visit) {
   int64_t p = a.offsets[row], q = b.offsets[row];
   const int64_t pEnd = a.offsets[row + 1], qEnd = b.offsets[row + 1];
   while (p < pEnd && q < qEnd) {
     const int32_t column = std::min(a.columns[p], b.columns[q]);
-    const bool inA = a.columns[p] == column, inB = b.columns[q] == column;
+    const bool inA = a.columns[p] <= b.columns[q], inB = b.columns[q] <= a.columns[p];
     if (!both || inA == inB)
       visit(column, inA ? p : -1, inB ? q : -1);
     p += inA;
@@ -38,6 +40,26 @@ template <class Visit> void mergeRow(const Pattern &a, const Pattern &b, int64_t
     visit(a.columns[p], p, -1);
   for (; !both && q < qEnd; ++q)
     visit(b.columns[q], -1, q);
+}
+
+/// How many columns one row of two patterns shares. Merges blocks of columns, comparing all pairs of two blocks at
+/// once.
+SDLC_INLINE int64_t countShared(const Pattern &a, const Pattern &b, int64_t row) {
+  constexpr int kBlock = 8;
+  int64_t p = a.offsets[row], q = b.offsets[row], shared = 0;
+  for (const int64_t pEnd = a.offsets[row + 1], qEnd = b.offsets[row + 1]; p < pEnd && q < qEnd;) {
+    const Simd<int32_t, kBlock> block = loadFirst<kBlock>(a.columns + p, pEnd - p, -1);
+    Simd<int32_t, kBlock> found = 0;
+#pragma unroll
+    for (int k = 0; k < kBlock; ++k)
+      found |= block == b.columns[std::min(q + k, qEnd - 1)];
+    shared += std::popcount(bitsOf(found != 0));
+    const int32_t lastOfA = a.columns[std::min(p + kBlock, pEnd) - 1],
+                  lastOfB = b.columns[std::min(q + kBlock, qEnd) - 1];
+    p += lastOfA <= lastOfB ? kBlock : 0;
+    q += lastOfB <= lastOfA ? kBlock : 0;
+  }
+  return shared;
 }
 
 /// Calls `visit(column, entryOfA, entryOfB)` for each term of one row of the product A B. Prefetches the rows of B
@@ -197,11 +219,12 @@ SDLC_DEFINE_ROUTINE(sparse_merge_count) {
   const Pattern a(inputs), b(inputs + 2);
   const bool both = integerOf(inputs[4]);
   forSegments(team, threadsFor(team, a.entries + b.entries), inputs[0], [&](int, int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      int64_t length = 0;
-      mergeRow(a, b, row, both, [&](int32_t, int64_t, int64_t) { ++length; });
-      outputs[0].as<int64_t>()[row] = length;
-    }
+    withWideVectors([=, lengths = outputs[0].as<int64_t>()] {
+      for (int64_t row = begin; row < end; ++row) {
+        const int64_t shared = countShared(a, b, row);
+        lengths[row] = both ? shared : a.lengthOf(row) + b.lengthOf(row) - shared;
+      }
+    });
   });
 }
 
@@ -210,13 +233,16 @@ SDLC_DEFINE_ROUTINE(sparse_merge) {
   const Pattern a(inputs), b(inputs + 2);
   const bool both = integerOf(inputs[4]);
   forSegments(team, threadsFor(team, a.entries + b.entries), inputs[5], [&](int, int64_t begin, int64_t end) {
-    int64_t entry = inputs[5].as<int64_t>()[begin];
-    for (int64_t row = begin; row < end; ++row)
-      mergeRow(a, b, row, both, [&](int32_t column, int64_t p, int64_t q) {
-        outputs[0].as<int32_t>()[entry] = column;
-        outputs[1].as<int64_t>()[entry] = p;
-        outputs[2].as<int64_t>()[entry++] = q;
-      });
+    const auto *offsets = inputs[5].as<int64_t>();
+    auto *columns = outputs[0].as<int32_t>();
+    auto *ofA = outputs[1].as<int64_t>(), *ofB = outputs[2].as<int64_t>();
+    for (int64_t row = begin, entry = offsets[begin]; row < end; ++row)
+      if (entry < offsets[row + 1])
+        mergeRow(a, b, row, both, [&](int32_t column, int64_t p, int64_t q) {
+          columns[entry] = column;
+          ofA[entry] = p;
+          ofB[entry++] = q;
+        });
   });
 }
 

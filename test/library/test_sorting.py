@@ -106,6 +106,7 @@ TABLES.add(
         "repeat(outer(w(slice(0, 2)), w), x, 1)": "np.repeat(np.outer(w[:2], w), x, 1)",
     },
 )
+TABLES.add("last_two", "Index n", {"flatnonzero(arange(n) >= n - 2)": "np.arange(n - 2, n)"})
 TABLES.add("ones_summed", "Index n", {"cumsum(ones<float>(n))(-1)": "np.float32(n)"})
 
 
@@ -193,6 +194,10 @@ def test_scans(module_sdlc, target, element):
     for shape in [(0, 2, 3), (2, 0, 3), (2, 3, 0), (1, 1, 1), (5, 7, 11), (3, 6007, 11)]:
         X = sample(rng, shape, element)
         TABLES.check(module_sdlc, target, f"scans_{identifier(element)}", 500, X=X.astype(TYPES[element]))
+
+
+def test_positions_beyond_32_bits(module_sdlc):
+    TABLES.check(module_sdlc, "cpu", "last_two", n=2**31 + 37)
 
 
 def test_long_float_sums_stay_exact(module_sdlc):
