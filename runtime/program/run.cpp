@@ -112,6 +112,7 @@ void run(const sdlc_kernel &kernel, const RunOptions &options,
 
   sdlc_context context(options.threads);
   rt::Team &team = context.core.team;
+  team.run(team.size(), [](int) {}); // Starting threads can take milliseconds, and belongs to no call.
   RunRecord record{kernel.name, team.size()};
   std::vector<formats::Array> arguments, results;
   record.readSeconds = secondsOf([&] { arguments = inputs.read(team); });
