@@ -272,3 +272,11 @@ def test_shape_mistakes(module_sdlc, target):
     message = TABLES.fail(module_sdlc, target, "deficient", A=np.ones((5, 2)), b=np.ones(4), rtol=0.1)
     assert "A has 5 rows" in message
     assert "b has 4 elements" in message
+
+
+def test_only_large_matrices_need_lapack(module_sdlc, target, monkeypatch):
+    monkeypatch.setenv("SDLC_BLAS", str(module_sdlc.folder / "missing.so"))
+    rng = np.random.default_rng(7)
+    TABLES.check(module_sdlc, target, "scaled", 100, A=with_spectrum(rng, (3,), 6, 6, "double"))
+    TABLES.check(module_sdlc, target, "determinants", 100, A=with_spectrum(rng, (3,), 16, 16, "double"))
+    assert "libopenblas0-openmp" in TABLES.fail(module_sdlc, target, "determinants", A=rng.random((9, 17, 17)))
