@@ -37,6 +37,14 @@ bool covers(const IndexSpace &space, const Access &access, Operation *op) {
   return true;
 }
 
+bool needsNoCheck(MapOp map, const IndexSpace &space) {
+  const bool bounded = llvm::any_of(
+      space.reads, [&](const Access &read) { return read.axes() == space.allAxes() && covers(space, read, map); });
+  return bounded && !map.isSparse() &&
+         llvm::all_of(space.reads, [&](const Access &read) { return !read.inBounds || covers(space, read, map); }) &&
+         llvm::all_of(space.writes, [&](const Access &write) { return covers(space, write, map); });
+}
+
 bool visitsOnce(const IndexSpace &space, const Access &access) {
   return llvm::all_of(llvm::seq<int>(space.rank()), [&](int axis) { return access.separates(axis); });
 }

@@ -21,6 +21,9 @@ bool isGuard(Operation *op);
 /// Whether an access of `op` reaches every element of its array, with a different index along each axis.
 bool covers(const IndexSpace &space, const Access &access, Operation *op);
 
+/// Whether a dense map's promises and extents follow from the extents of what it reads, so that no check protects it.
+bool needsNoCheck(MapOp map, const IndexSpace &space);
+
 /// Whether different points of a space reach different elements.
 bool visitsOnce(const IndexSpace &space, const Access &access);
 

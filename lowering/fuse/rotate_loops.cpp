@@ -116,10 +116,15 @@ void rotate(LoopOp loop) {
       llvm::none_of(segments.back().clusters, [&](const Cluster &cluster) { return &cluster == sweeps.back(); }))
     return;
   // The head would leave the protection of a check before it.
-  auto check = llvm::find_if(*loop.getBody(), llvm::IsaPred<SameOp, RequireOp>);
+  auto isProtected = [&](const Stage &stage) {
+    auto map = dyn_cast<MapOp>(stage.op);
+    const bool safe = map ? needsNoCheck(map, stage.space) : isa<ProductOp>(stage.op);
+    return llvm::any_of(llvm::make_range(loop.getBody()->begin(), stage.op->getIterator()),
+                        [&](Operation &op) { return isa<SameOp>(op) || (isa<RequireOp>(op) && !safe); });
+  };
   Rotation rotation(loop, sweeps.back()->stages);
   for (const Stage &stage : sweeps.front()->stages)
-    if (check == loop.getBody()->end() || stage.op->isBeforeInBlock(&*check))
+    if (!isProtected(stage))
       rotation.consider(stage);
   rotation.apply();
 }

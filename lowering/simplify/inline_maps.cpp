@@ -132,7 +132,11 @@ bool inlineIntoReaders(MapOp producer, bool viewsOnly) {
       return false;
   }
 
-  // Read only in its own rows, it will stay in a tile. Read by a stencil, it would have to be stored.
+  // Read only in its own rows, it may stay in a tile. Not so where it is read by a stencil, or is a stencil that has to
+  // outlast a sum.
+  shifted |= space.reads.size() > 1 && readsOneArray && llvm::any_of(readers, [](Operation *reader) {
+               return isa<MapOp>(reader) && !isArray(reader->getResult(0));
+             });
   const size_t repeated = (groups.size() - 1) * (arithmeticCost(producer) + space.reads.size());
   if (kind == Producer::Costly && groups.size() > 1 && (!shifted || repeated > kCostOfStoring))
     return false;

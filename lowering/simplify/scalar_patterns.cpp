@@ -52,11 +52,13 @@ LogicalResult simplifyClamp(arith::MaxSIOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// n >= 0 for an extent n.
+/// n >= 0 and n + c >= n, for an extent n and c >= 0.
 LogicalResult decideSign(arith::CmpIOp op, PatternRewriter &rewriter) {
   const bool atLeast = op.getPredicate() == arith::CmpIPredicate::sge;
-  if ((!atLeast && op.getPredicate() != arith::CmpIPredicate::slt) || !matchPattern(op.getRhs(), m_Zero()) ||
-      !isNonNegative(op.getLhs()))
+  auto sum = op.getLhs().getDefiningOp<arith::AddIOp>();
+  const bool addsTo = sum && sum.getLhs() == op.getRhs();
+  if ((!atLeast && op.getPredicate() != arith::CmpIPredicate::slt) ||
+      !(addsTo || matchPattern(op.getRhs(), m_Zero())) || !isNonNegative(op.getLhs()))
     return failure();
   rewriter.replaceOpWithNewOp<arith::ConstantOp>(op, rewriter.getBoolAttr(atLeast));
   return success();

@@ -51,6 +51,28 @@ LogicalResult proveBounds(LoadOp load, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Whether a condition is true wherever a load is in range.
+bool holdsInRange(Value condition, LoadOp load) {
+  if (auto both = condition.getDefiningOp<arith::AndIOp>())
+    return holdsInRange(both.getLhs(), load) && holdsInRange(both.getRhs(), load);
+  auto test = condition.getDefiningOp<WithinOp>();
+  return test && matchPattern(test.getLow(), m_Zero()) &&
+         llvm::any_of(llvm::enumerate(load.getIndices()), [&](auto each) {
+           return each.value() == test.getIndex() && knownExtent(load.getArray(), each.index(), load) == test.getHigh();
+         });
+}
+
+/// Padding with zeros is what a load does anyway.
+LogicalResult dropZeroPadding(arith::SelectOp select, PatternRewriter &rewriter) {
+  auto load = select.getTrueValue().getDefiningOp<LoadOp>();
+  Value padding = select.getFalseValue();
+  if (!load || load.getInbounds() || !(matchPattern(padding, m_PosZeroFloat()) || matchPattern(padding, m_Zero())) ||
+      !holdsInRange(select.getCondition(), load))
+    return failure();
+  rewriter.replaceOp(select, load);
+  return success();
+}
+
 /// A map that assigns every element needs no old ones, and may be a copy or a fill.
 LogicalResult simplifyDefinition(MapOp map, PatternRewriter &rewriter) {
   if (map.getNumResults() != 1)
@@ -130,7 +152,7 @@ LoopOp recarry(RewriterBase &rewriter, LoopOp loop, const BitVector &kept, Value
 
 void addStructurePatterns(RewritePatternSet &patterns) {
   patterns.add(+[](MapOp map, PatternRewriter &rewriter) { return dropUnusedResults(map, rewriter); });
-  patterns.add(dropUnitIndex).add(hoistUniformOps).add(proveBounds);
+  patterns.add(dropUnitIndex).add(hoistUniformOps).add(proveBounds).add(dropZeroPadding);
   patterns.add(simplifyDefinition).add(dropIdleCarried);
 }
 

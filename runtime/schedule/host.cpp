@@ -10,7 +10,7 @@ namespace sdlc::rt {
 namespace {
 
 /// Smaller inputs seldom lead to work for a second thread. If they do, each sweep forks.
-constexpr int64_t kResidentBytes = int64_t{64} << 10;
+constexpr int64_t kResidentBytes = int64_t{160} << 10;
 
 std::string textOf(std::string_view message, std::span<const Operand> values, const Slot *frame) {
   std::vector<View> views;

@@ -49,3 +49,16 @@ func.func @cube(%x: f64) -> f64 {
   %y = sdl.math "pow"(%x, %three) : f64
   return %y : f64
 }
+
+// CHECK-LABEL: @zero_padding
+// CHECK-NOT: arith.select
+// CHECK: return
+func.func @zero_padding(%x: tensor<?xf64>, %i: i64) -> f64 {
+  %n = sdl.dim %x, 0 : tensor<?xf64>
+  %low = arith.constant 0 : i64
+  %zero = arith.constant 0.0 : f64
+  %inside = sdl.within %i, %low, %n
+  %a = sdl.load %x[%i] : tensor<?xf64>
+  %v = arith.select %inside, %a, %zero : f64
+  return %v : f64
+}
