@@ -129,10 +129,10 @@ def test_interrupted_write_changes_nothing(files):
 
 
 def test_replacing_a_mapped_input_through_a_link(files):
-    np.save(files.folder / "a.npy", np.ones((9999, 1)))
+    np.save(files.folder / "a.npy", np.ones((9_000_000, 1)))
     (files.folder / "a.npy").chmod(0o600)
     (files.folder / "link.npy").symlink_to("a.npy")
     files.convert("a.npy", "float64/1=link.npy")
-    assert_same(np.load(files.folder / "a.npy"), np.ones(9999))
+    assert_same(np.load(files.folder / "a.npy"), np.ones(9_000_000))
     assert (files.folder / "link.npy").is_symlink()
     assert (files.folder / "a.npy").stat().st_mode & 0o777 == 0o600

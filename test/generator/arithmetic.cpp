@@ -207,9 +207,9 @@ Result sparseReduction(Scope &scope) {
   const int axis = scope.dice.below(2);
   const double count = mostElements({shape[axis]}), bound = 13 * kInputBound * count;
   if (shape[axis]->lowest == 0 || scope.dice.percent(50))
-    return Term{core::sparse::sum(A, {axis}, false), {shape[1 - axis]}, bound};
+    return Term{core::sparse::sum(A, {axis}), {shape[1 - axis]}, bound};
   const auto reduce = scope.dice.among({core::sparse::max, core::sparse::min, core::sparse::argmax});
-  return Term{reduce(A, {axis}, false), {shape[1 - axis]}, bound};
+  return Term{reduce(A, {axis}), {shape[1 - axis]}, bound};
 }
 
 } // namespace
