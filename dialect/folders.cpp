@@ -35,6 +35,9 @@ Value shapeSource(Value array, int axis) {
 
 /// What the checks before `at` have replaced an extent with.
 Value representative(Value extent, Operation *at) {
+  // A replaced extent has no later use, so the search of all uses can often be spared.
+  if (isa<MapOp>(at) && llvm::is_contained(at->getOperands(), extent))
+    return extent;
   for (Operation *user : extent.getUsers())
     if (auto same = dyn_cast<SameOp>(user); same && same.getKept() != extent && precedes(same, at))
       return representative(same.getKept(), at);

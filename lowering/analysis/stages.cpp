@@ -58,6 +58,25 @@ SmallVector<Stage, 0> stagesOf(SweepOp sweep) {
   return stages;
 }
 
+std::optional<Stage> splitAcrossRows(SweepOp sweep) {
+  auto map = dyn_cast<MapOp>(sweep.getBody()->front());
+  if (!map || map.isSparse() || sweep.getAxes().size() != 1 || sweep.getAxes()[0] < 0 ||
+      sweep.getNumResults() != map.getNumResults())
+    return std::nullopt;
+  Stage stage(map, static_cast<int>(sweep.getAxes()[0]));
+  if (matchContraction(map, stage.space))
+    return std::nullopt;
+  for (const Access &access : llvm::concat<const Access>(stage.space.writes, stage.space.reads)) {
+    if (access.axes() != stage.space.allAxes() || access.subscripts.size() < 2 ||
+        !access.subscripts[0].follows(stage.axis))
+      continue;
+    const int next = access.subscripts[1].axis;
+    if (next >= 0 && next != stage.axis && stage.space.roles[next] != Role::Unsplittable)
+      return Stage(map, next);
+  }
+  return std::nullopt;
+}
+
 SweepOp reyield(SweepOp sweep, ValueRange values) {
   OpBuilder builder(sweep);
   auto replacement = SweepOp::create(builder, sweep.getLoc(), values.getTypes(), sweep.getRows(), sweep.getAxes(),

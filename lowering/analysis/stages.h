@@ -42,6 +42,9 @@ struct Stage {
 /// The stages of a sweep, in order.
 SmallVector<Stage, 0> stagesOf(SweepOp sweep);
 
+/// The one stage of a sweep, split along its next index instead, for when it turns out to have only a few long rows.
+std::optional<Stage> splitAcrossRows(SweepOp sweep);
+
 /// Replaces a sweep by one with the same body that yields `values`. Results that are dropped must be unused.
 SweepOp reyield(SweepOp sweep, ValueRange values);
 

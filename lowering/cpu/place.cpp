@@ -24,10 +24,15 @@ Value addressOfLane(Emitter &b, const Place &place, int lane) {
   return b.advance(place.address, place.element, b.mul(place.stride, lane));
 }
 
-Value addresses(Emitter &b, const Place &place) {
-  if (!place.stride)
-    return place.address;
-  return b.advance(place.address, place.element, b.mul(b.iota(b.getI64Type(), place.lanes), place.stride));
+/// Each lane makes its own access. Those that are masked go to spare memory, so none needs a branch.
+Value addresses(Emitter &b, const Place &place, Value spare) {
+  Value all = place.address;
+  if (place.stride)
+    all = b.advance(all, place.element, b.mul(b.iota(b.getI64Type(), place.lanes), place.stride));
+  if (!place.mask)
+    return all;
+  return LLVM::SelectOp::create(b, place.mask, all,
+                                b.advance(spare, place.element, b.constant(withLanes(b.getI64Type(), place.lanes), 0)));
 }
 
 /// The bytes of the widest vector.
@@ -43,9 +48,9 @@ Place withoutCondition(Emitter &b, Place place, Value spare) {
   return place;
 }
 
-Value fullMask(Emitter &b, const Place &place) {
-  return b.splat(place.mask ? place.mask : b.constant(b.getI1Type(), 1), place.lanes);
-}
+Value allLanes(Emitter &b, int lanes) { return b.constant(withLanes(b.getI1Type(), lanes), 1); }
+Value spareZeros(Emitter &b) { return b.data(std::string(kSpareBytes, '\0')); }
+Value spareMemory(Emitter &b) { return b.variable(b.getI64Type(), kSpareBytes / 8); }
 
 } // namespace
 
@@ -58,7 +63,7 @@ Value ArrayInMemory::position(Emitter &b, ValueRange indices) const {
 
 Value Place::read(Emitter &b) const {
   if (valid)
-    return withoutCondition(b, *this, b.data(std::string(kSpareBytes, '\0'))).read(b);
+    return withoutCondition(b, *this, spareZeros(b)).read(b);
   if (lanes == 0)
     return b.load(element, address);
   const int64_t direction = directionOf(*this);
@@ -79,17 +84,18 @@ Value Place::read(Emitter &b) const {
     return vector;
   }
   Type type = withLanes(b.stored(element), lanes);
-  Value zeros = b.constant(type, 0), active = fullMask(b, *this), vector;
+  Value zeros = b.constant(type, 0), vector;
   if (direction > 0)
-    vector = LLVM::MaskedLoadOp::create(b, type, address, active, zeros, bytesOf(element));
+    vector = LLVM::MaskedLoadOp::create(b, type, address, b.splat(mask, lanes), zeros, bytesOf(element));
   else
-    vector = LLVM::masked_gather::create(b, type, addresses(b, *this), active, zeros, bytesOf(element));
+    vector = LLVM::masked_gather::create(b, type, addresses(b, *this, spareZeros(b)), allLanes(b, lanes), zeros,
+                                         bytesOf(element));
   return element.isInteger(1) ? b.less(zeros, vector) : vector;
 }
 
 void Place::write(Emitter &b, Value value) const {
   if (valid)
-    return withoutCondition(b, *this, b.variable(b.getI64Type(), kSpareBytes / 8)).write(b, value);
+    return withoutCondition(b, *this, spareMemory(b)).write(b, value);
   if (lanes == 0)
     return b.store(value, address);
   const int64_t direction = directionOf(*this);
@@ -104,11 +110,11 @@ void Place::write(Emitter &b, Value value) const {
   }
   if (element.isInteger(1))
     value = b.convert<arith::ExtUIOp>(value, b.stored(element));
-  Value active = fullMask(b, *this);
   if (direction == 0) {
-    LLVM::masked_scatter::create(b, value, addresses(b, *this), active, bytesOf(element));
+    LLVM::masked_scatter::create(b, value, addresses(b, *this, spareMemory(b)), allLanes(b, lanes), bytesOf(element));
     return;
   }
+  Value active = b.splat(mask, lanes);
   auto storeMasked = [&] { LLVM::MaskedStoreOp::create(b, value, address, active, bytesOf(element)); };
   if (b.target.hasMasks)
     return storeMasked();

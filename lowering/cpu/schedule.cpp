@@ -7,6 +7,9 @@
 namespace sdlc::lowering {
 namespace {
 
+/// Fewer rows than this may leave threads idle, or give each a private copy of a result as large as its whole share.
+constexpr int kFewRows = 64, kLeastAspect = 32;
+
 class Schedule {
 public:
   /// The builder is at the start of an rt::Schedule.
@@ -29,9 +32,9 @@ private:
     for (Operation &op : block.without_terminator()) {
       b.setLoc(op.getLoc());
       TypeSwitch<Operation *>(&op)
-          .Case<LoopOp, BreakIfOp, scf::IfOp, SameOp, RequireOp, PrintOp, LoadOp, InspectOp, PermuteOp>(
+          .Case<SweepOp, LoopOp, BreakIfOp, scf::IfOp, SameOp, RequireOp, PrintOp, LoadOp, InspectOp, PermuteOp>(
               [&](auto known) { lower(known); })
-          .Case<SweepOp, CallOp>([&](auto) { lowerSweep(&op); })
+          .Case([&](CallOp call) { emitSweep(b, host, call, nextName()); })
           .Case<EmptyOp, FullOp>([&](auto fresh) { bindArray(fresh, {}, fresh.getExtents()); })
           .Case([&](ReshapeOp reshape) { bindArray(reshape, host[reshape.getArray()], reshape.getExtents()); })
           .Case([&](DimOp dim) { host.bind(dim, {host.partsOf(dim.getArray())[1 + dim.getAxis()]}); })
@@ -51,13 +54,27 @@ private:
     complete = false;
   }
 
+  std::string nextName() { return (kernel.getName() + "." + Twine(sweeps++)).str(); }
+
+  void lower(SweepOp sweep) {
+    auto map = dyn_cast<MapOp>(sweep.getBody()->front());
+    if (map && map.getExtents().empty() && llvm::hasSingleElement(*map.getBody()) && !sweep.getDonors().empty() &&
+        sweep.getDonors()[0] == map.getInits()[0])
+      return updateElement(sweep, map);
+    const std::optional<Stage> across = splitAcrossRows(sweep);
+    if (!across)
+      return emitSweep(b, host, sweep, nextName());
+    auto version = [&](const Stage *only) {
+      emitSweep(b, host, sweep, nextName(), only);
+      return host.flatten(sweep.getResults());
+    };
+    Value rows = host[sweep.getRows()], longEnough = b.mul(rows, kLeastAspect);
+    choose(b.both(b.less(rows, kFewRows), b.less(longEnough, host[across->rows()])), sweep.getResults(),
+           [&](bool few) { return version(few ? &*across : nullptr); });
+  }
+
   /// Recurrences change one element at a time, which costs far less here than as a sweep.
-  void lowerSweep(Operation *op) {
-    auto sweep = dyn_cast<SweepOp>(op);
-    auto map = sweep ? dyn_cast<MapOp>(sweep.getBody()->front()) : MapOp();
-    if (!map || !map.getExtents().empty() || !llvm::hasSingleElement(*map.getBody()) || sweep.getDonors().empty() ||
-        sweep.getDonors()[0] != map.getInits()[0])
-      return emitSweep(b, host, op, (kernel.getName() + "." + Twine(sweeps++)).str());
+  void updateElement(SweepOp sweep, MapOp map) {
     HostValues::Parts parts = host.partsOf(map.getInits()[0]);
     Value bytes = b.integer(bytesOf(getElementTypeOrSelf(map.getResult(0))));
     for (Value extent : ArrayRef(parts).drop_front())
@@ -122,15 +139,20 @@ private:
     });
   }
 
-  void lower(scf::IfOp branch) {
-    Block *join = addBlock(host.flatTypes(branch.getResults()));
-    auto side = [&](Block *block) {
-      LLVM::BrOp::create(b, block != nullptr ? emitBlock(*block) : SmallVector<Value>(), join);
-    };
-    branchOff(host[branch.getCondition()], [&] { side(branch.thenBlock()); });
-    side(branch.elseBlock());
+  /// Binds `results` to the parts that `side(true)` or `side(false)` gives.
+  void choose(Value condition, ValueRange results, function_ref<SmallVector<Value>(bool)> side) {
+    Block *join = addBlock(host.flatTypes(results));
+    branchOff(condition, [&] { LLVM::BrOp::create(b, side(true), join); });
+    LLVM::BrOp::create(b, side(false), join);
     b.setInsertionPointToStart(join);
-    host.bindAll(branch.getResults(), join->getArguments());
+    host.bindAll(results, join->getArguments());
+  }
+
+  void lower(scf::IfOp branch) {
+    choose(host[branch.getCondition()], branch.getResults(), [&](bool holds) {
+      Block *block = holds ? branch.thenBlock() : branch.elseBlock();
+      return block != nullptr ? emitBlock(*block) : SmallVector<Value>();
+    });
   }
 
   void say(StringRef function, StringRef message, ValueRange values) {

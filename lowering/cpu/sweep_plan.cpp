@@ -11,9 +11,11 @@ using Storage = rt::PlannedValue::Storage;
 
 class SweepPlanner {
 public:
-  SweepPlanner(Emitter &b, HostValues &host, Operation *op) : b(b), host(host), op(op), sweep(dyn_cast<SweepOp>(op)) {
+  SweepPlanner(Emitter &b, HostValues &host, Operation *op, const Stage *only)
+      : b(b), host(host), op(op), sweep(dyn_cast<SweepOp>(op)) {
     if (sweep) {
-      stages = stagesOf(sweep);
+      stages = only != nullptr ? SmallVector<Stage, 0>{*only} : stagesOf(sweep);
+      rows = only != nullptr ? only->rows() : sweep.getRows();
       yielded = sweep.getBody()->getTerminator()->getOperands();
     } else {
       stages.emplace_back(op, -1);
@@ -37,7 +39,7 @@ public:
                                  .str();
 
     Value slots = host.write(frame);
-    extras.emplace_back(rt::kRowsSlot, sweep ? host[sweep.getRows()] : b.integer(1));
+    extras.emplace_back(rt::kRowsSlot, rows ? host[rows] : b.integer(1));
     for (auto [slot, value] : extras)
       b.store(value, b.slot(slots, slot));
     b.call("sdlc_rt_sweep", nullptr, {host.context, b.data(plan), slots});
@@ -121,7 +123,7 @@ private:
       value.start = initialised ? Start::FilledIfIdle : Start::Filled;
       value.startSlot = frame.slotOf(full.getValue());
       // The sweep's last tiles may lie beyond this array, so it is filled whole.
-      if (value.storage == Storage::Stored && sweep && stage.rows() != sweep.getRows())
+      if (value.storage == Storage::Stored && stage.rows() != rows)
         value.byRows = 0;
     } else if (isArray(init) && !isFresh(init)) {
       value.start = Start::Copied;
@@ -142,6 +144,7 @@ private:
   SweepOp sweep;
   SmallVector<Stage, 0> stages;
   SmallVector<Value> yielded;
+  Value rows;
 
   Frame frame{rt::kReservedSlots};
   SmallVector<std::pair<int, Value>> extras; ///< The contents of slots that stand for no value of the kernel.
@@ -153,8 +156,8 @@ private:
 
 } // namespace
 
-void emitSweep(Emitter &b, HostValues &host, Operation *op, const std::string &name) {
-  SweepPlanner(b, host, op).emit(name);
+void emitSweep(Emitter &b, HostValues &host, Operation *op, const std::string &name, const Stage *only) {
+  SweepPlanner(b, host, op, only).emit(name);
 }
 
 } // namespace sdlc::lowering

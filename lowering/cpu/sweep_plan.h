@@ -1,11 +1,13 @@
 #pragma once
 
+#include "lowering/analysis/stages.h"
 #include "lowering/cpu/host_values.h"
 
 namespace sdlc::lowering {
 
 /// Emits the stages of an `sdl.sweep`, its plan, and the call that runs it. A routine that stands alone is a sweep of
-/// one stage and one row. The names of the stages' functions start with `name`.
-void emitSweep(Emitter &b, HostValues &host, Operation *op, const std::string &name);
+/// one stage and one row. The names of the stages' functions start with `name`. With `only`, that replaces the sweep's
+/// one stage.
+void emitSweep(Emitter &b, HostValues &host, Operation *op, const std::string &name, const Stage *only = nullptr);
 
 } // namespace sdlc::lowering
