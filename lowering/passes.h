@@ -24,6 +24,8 @@ void inspectMatrices(Kernel kernel);
 void inlineMaps(Kernel kernel);
 /// Splits an update that reads other elements of its own array, so that it can be done in place.
 void isolateUpdates(Kernel kernel);
+/// Computes a sliver or the transpose of an array over all pairs of points directly, where a reader wants that.
+void narrowPairs(Kernel kernel);
 /// Accumulates float sums in double.
 void widenSums(Kernel kernel);
 
@@ -31,8 +33,6 @@ void widenSums(Kernel kernel);
 
 /// Lets a loop that never addresses its vectors by position run in a sparse layout's own numbering.
 void reorderLoops(Kernel kernel);
-/// Computes a sliver or the transpose of an array over all pairs of points directly, where a reader wants that.
-void narrowPairs(Kernel kernel);
 /// Copies an operand that a map reads many times with a stride into one that it reads contiguously.
 void packOperands(Kernel kernel);
 /// Moves a loop's first sweep to the end of the iteration before, where it can share a pass with the last.

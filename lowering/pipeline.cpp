@@ -7,13 +7,13 @@ namespace sdlc::lowering {
 namespace {
 
 void simplify(Kernel kernel) {
-  for (auto *pass : {tidy, inferExtents, inlineViews, hoistInvariants, inspectMatrices, inlineMaps, widenSums,
-                     inlineMaps, isolateUpdates, hoistInvariants})
+  for (auto *pass : {tidy, inferExtents, inlineViews, hoistInvariants, inspectMatrices, inlineMaps, narrowPairs,
+                     widenSums, inlineMaps, isolateUpdates, hoistInvariants})
     pass(kernel);
 }
 
 void fuse(Kernel kernel) {
-  for (auto *pass : {reorderLoops, narrowPairs, packOperands, rotateLoops, recomputePairs, formSweeps, mergeStages})
+  for (auto *pass : {reorderLoops, packOperands, rotateLoops, recomputePairs, formSweeps, mergeStages})
     pass(kernel);
 }
 

@@ -100,7 +100,8 @@ std::optional<std::array<LoadOp, 2>> factorsOf(MapOp map) {
   if (map.getNumResults() != 1)
     return std::nullopt;
   StoreOp store = map.getStores().front();
-  auto product = store.getValue().getDefiningOp<arith::MulFOp>();
+  auto widened = store.getValue().getDefiningOp<arith::ExtFOp>();
+  auto product = (widened && !map.isSparse() ? widened.getIn() : store.getValue()).getDefiningOp<arith::MulFOp>();
   if (store.getCombiner() != Combiner::Add || !store.getInbounds() || !product)
     return std::nullopt;
   std::array loads{product.getLhs().getDefiningOp<LoadOp>(), product.getRhs().getDefiningOp<LoadOp>()};

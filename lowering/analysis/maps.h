@@ -39,7 +39,8 @@ ValueRange indicesOf(const Access &access);
 /// A body's arithmetic, in additions. Loads, subscripts and tests of bounds are free.
 int arithmeticCost(MapOp map);
 
-/// The two loads of a map whose only work is `result[...] += a[...] * b[...]` in floating point.
+/// The two loads of a map whose only work is `result[...] += a[...] * b[...]` in floating point. A dense one may add
+/// float products to doubles.
 std::optional<std::array<LoadOp, 2>> factorsOf(MapOp map);
 
 /// C(m, n) += A(m, k) B(k, n), repeated along the map's other indices: work for BLAS.

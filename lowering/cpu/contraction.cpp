@@ -46,7 +46,9 @@ private:
 
   void call() {
     const Access &c = scope.stage.space.writes[0];
-    SmallVector<Value> arguments{scope.frame.team(), b.integer(static_cast<int64_t>(elementOf(c.array)))};
+    SmallVector<Value> arguments{scope.frame.team()};
+    for (Value array : {contraction.a.array, c.array})
+      arguments.push_back(b.integer(static_cast<int64_t>(elementOf(array))));
     for (int axis : ArrayRef(plan.order).take_back(3)) {
       const Range range = scope.rangeOf(axis);
       arguments.push_back(b.sub(range.end, range.begin));

@@ -155,8 +155,12 @@ bool inlineIntoReaders(MapOp producer, bool viewsOnly) {
 }
 
 template <class Rewrite> bool rewriteMaps(Kernel kernel, Rewrite rewrite) {
+  // A rewrite may erase loads that a walk would visit next.
+  SmallVector<MapOp> maps;
+  kernel.walk([&](MapOp map) { maps.push_back(map); });
   bool changed = false;
-  kernel.walk([&](MapOp map) { changed |= rewrite(map); });
+  for (MapOp map : maps)
+    changed |= rewrite(map);
   if (changed)
     tidy(kernel);
   return changed;

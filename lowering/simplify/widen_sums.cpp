@@ -1,10 +1,15 @@
 // A float accumulator stops growing at 2^24 equal terms. In double, the error stays below float's rounding for 2^29
-// terms in any order. BLAS and sparse layouts keep their own sums accurate.
-#include "lowering/analysis/maps.h"
+// terms in any order. A matrix product or sparse layout keeps a sum accurate if it is given all of it at once.
+#include "lowering/analysis/loop_plan.h"
 #include "lowering/passes.h"
 
 namespace sdlc::lowering {
 namespace {
+
+/// Whether only `axis` is summed over.
+bool visitsOnceBeside(const IndexSpace &space, int axis) {
+  return llvm::count(space.roles, Role::Reduced) == 1 && space.roles[axis] == Role::Reduced;
+}
 
 void widen(MapOp map, const Access &write, OpOperand &init) {
   ImplicitLocOpBuilder b(map.getLoc(), map);
@@ -34,7 +39,8 @@ void widen(MapOp map, const Access &write, OpOperand &init) {
 void widenSums(Kernel kernel) {
   kernel.walk([](MapOp map) {
     const IndexSpace space = map.describe();
-    if (matchContraction(map, space))
+    const std::optional<Contraction> product = matchContraction(map, space);
+    if (product && visitsOnceBeside(space, product->k) && sweepAxis(map, space) != product->k)
       return;
     for (auto [write, init] : llvm::zip(space.writes, map.getInitsMutable())) {
       auto store = cast<StoreOp>(write.op);

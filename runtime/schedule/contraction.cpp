@@ -35,17 +35,48 @@ void contract(Team *team, const Strided<T> &a, const Strided<T> &b, const Stride
   });
 }
 
+/// Sums of more float products than this are made in pieces, which are added in double.
+constexpr int64_t kFloatTerms = 8192;
+
+void contractInPieces(Team *team, const Strided<float> &a, const Strided<float> &b, const Strided<double> &c,
+                      bool accumulate) {
+  const Scratch<float> memory(c.rows * c.columns);
+  const Strided<float> piece = rowMajor(memory.data(), c.rows, c.columns);
+  for (int64_t begin = 0; begin < a.columns || !accumulate; begin += kFloatTerms, accumulate = true) {
+    const int64_t end = std::min(begin + kFloatTerms, a.columns);
+    contract(team, a.columnRange(begin, end), b.rowRange(begin, end), piece, false);
+    c.forEach([&](int64_t i, int64_t j) { c(i, j) = accumulate ? c(i, j) + piece(i, j) : piece(i, j); });
+  }
+}
+
+void contractFloats(Team *team, const Strided<float> &a, const Strided<float> &b, const Strided<float> &c,
+                    bool accumulate) {
+  if (a.columns <= kFloatTerms)
+    return contract(team, a, b, c, accumulate);
+  const Scratch<double> memory(c.rows * c.columns);
+  const Strided<double> sums = rowMajor(memory.data(), c.rows, c.columns);
+  contractInPieces(team, a, b, sums, false);
+  c.forEach(
+      [&](int64_t i, int64_t j) { c(i, j) = static_cast<float>(accumulate ? c(i, j) + sums(i, j) : sums(i, j)); });
+}
+
 } // namespace
 
-void sdlc_rt_contract(Team *team, int64_t element, int64_t m, int64_t n, int64_t k, const char *a, int64_t aRowStride,
-                      int64_t aColumnStride, const char *b, int64_t bRowStride, int64_t bColumnStride, char *c,
-                      int64_t cRowStride, int64_t cColumnStride, int64_t accumulate) {
-  const auto run = [&]<class T>(T) {
+void sdlc_rt_contract(Team *team, int64_t element, int64_t sumElement, int64_t m, int64_t n, int64_t k, const char *a,
+                      int64_t aRowStride, int64_t aColumnStride, const char *b, int64_t bRowStride,
+                      int64_t bColumnStride, char *c, int64_t cRowStride, int64_t cColumnStride, int64_t accumulate) {
+  const auto run = [&]<class T, class Sum>(
+                       void (*function)(Team *, const Strided<T> &, const Strided<T> &, const Strided<Sum> &, bool)) {
     const auto elements = [](const char *bytes) { return reinterpret_cast<T *>(const_cast<char *>(bytes)); };
-    contract<T>(team, {elements(a), m, k, aRowStride, aColumnStride}, {elements(b), k, n, bRowStride, bColumnStride},
-                {elements(c), m, n, cRowStride, cColumnStride}, accumulate != 0);
+    function(team, {elements(a), m, k, aRowStride, aColumnStride}, {elements(b), k, n, bRowStride, bColumnStride},
+             {reinterpret_cast<Sum *>(c), m, n, cRowStride, cColumnStride}, accumulate != 0);
   };
-  static_cast<Element>(element) == Element::Float32 ? run(float{}) : run(double{});
+  if (element != sumElement)
+    run(contractInPieces);
+  else if (static_cast<Element>(element) == Element::Float32)
+    run(contractFloats);
+  else
+    run(&contract<double>);
 }
 
 } // namespace sdlc::rt

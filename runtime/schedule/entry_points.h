@@ -34,10 +34,10 @@ const SparseLayout *sdlc_rt_inspect(Context *context, int64_t rows, int64_t colu
 Buffer *sdlc_rt_permute(Context *context, const SparseLayout *layout, Buffer *vector, int64_t length, int64_t element,
                         int64_t back);
 
-/// `gemm`, shared among a team if there is one. Strides count elements.
-void sdlc_rt_contract(Team *team, int64_t element, int64_t m, int64_t n, int64_t k, const char *a, int64_t aRowStride,
-                      int64_t aColumnStride, const char *b, int64_t bRowStride, int64_t bColumnStride, char *c,
-                      int64_t cRowStride, int64_t cColumnStride, int64_t accumulate);
+/// `gemm`, shared among a team if there is one. Strides count elements. C may be double where A and B are float.
+void sdlc_rt_contract(Team *team, int64_t element, int64_t sumElement, int64_t m, int64_t n, int64_t k, const char *a,
+                      int64_t aRowStride, int64_t aColumnStride, const char *b, int64_t bRowStride,
+                      int64_t bColumnStride, char *c, int64_t cRowStride, int64_t cColumnStride, int64_t accumulate);
 }
 
 } // namespace sdlc::rt

@@ -29,10 +29,10 @@ template <class T> struct Padded {
 };
 
 template <class T> void contract(Team *team, Strided<T> a, Strided<T> b, Strided<T> c, bool accumulate) {
-  sdlc_rt_contract(team, static_cast<int64_t>(sizeof(T) == 4 ? Element::Float32 : Element::Float64), c.rows, c.columns,
-                   a.columns, reinterpret_cast<char *>(a.data), a.rowStride, a.columnStride,
-                   reinterpret_cast<char *>(b.data), b.rowStride, b.columnStride, reinterpret_cast<char *>(c.data),
-                   c.rowStride, c.columnStride, accumulate);
+  const auto element = static_cast<int64_t>(sizeof(T) == 4 ? Element::Float32 : Element::Float64);
+  sdlc_rt_contract(team, element, element, c.rows, c.columns, a.columns, reinterpret_cast<char *>(a.data), a.rowStride,
+                   a.columnStride, reinterpret_cast<char *>(b.data), b.rowStride, b.columnStride,
+                   reinterpret_cast<char *>(c.data), c.rowStride, c.columnStride, accumulate);
 }
 
 template <class T> void expectProduct(Team *team, Strided<T> a, Strided<T> b, Padded<T> &c, bool accumulate) {

@@ -66,3 +66,22 @@ def test_agrees_with_numpy(module_sdlc, monkeypatch, program, arch, flag):
         results = module_sdlc.run(SOURCE, {"x": x}, kernel=program.__name__, options=["--arch", arch])
         for name, expected in zip("abcd", program(x), strict=True):
             np.testing.assert_allclose(results[name], expected, rtol=1e-12, atol=1e-12, err_msg=f"{name} for {shape}")
+
+
+def test_scalar_reads_of_views_and_long_float_products(sdlc):
+    source = """
+    auto f(Matrix<float> tall, Matrix<float> wide) {
+      Matrix<float> grown = exp(tall);
+      return std::tuple{var(flip(tall(0))), matmul(transpose(grown), grown), matmul(wide, tall),
+                        concat({sum(tall, 0), diagonal(matmul(transpose(tall), tall))})};
+    }
+    SDLC_EXPORT(f, inputs("tall", "wide"), outputs("spread", "fused", "long", "diagonal"));
+    """
+    row, count = np.array([0.1, 1.1, 2.1], np.float32), 3_000_000
+    tall = np.tile(row, (count, 1))
+    results = sdlc.run(source, {"tall": tall, "wide": tall.T.copy()})
+    row = row.astype(float)
+    np.testing.assert_allclose(results["spread"], row.var(), rtol=1e-6)
+    np.testing.assert_allclose(results["fused"], count * np.outer(np.exp(row), np.exp(row)), rtol=5e-6)
+    np.testing.assert_allclose(results["long"], count * np.outer(row, row), rtol=5e-6)
+    np.testing.assert_allclose(results["diagonal"], count * np.concatenate([row, row * row]), rtol=1e-6)
