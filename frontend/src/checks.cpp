@@ -25,7 +25,7 @@ size_t countFields(const std::string &format) {
   for (size_t at = format.find_first_of("{}"); at != std::string::npos; at = format.find_first_of("{}", at + 2)) {
     std::string pair = format.substr(at, 2);
     if (pair != "{}" && pair != "{{" && pair != "}}")
-      fail("the message has a lone brace; write {} for a value, and {{ or }} for a brace");
+      fail("the message has a lone brace; write {} for a value (it takes no format), and {{ or }} for a brace");
     fields += pair == "{}";
   }
   return fields;

@@ -7,6 +7,8 @@ namespace {
 
 /// Bodies stay below this many ops, which keeps compile time linear and values in registers.
 constexpr size_t kMaxBodySize = 256;
+/// All arrays that a map reads stay alive until it runs, so a long chain of updates must not become one map.
+constexpr size_t kMaxArrays = 12;
 /// Arithmetic that costs less than a trip to memory, for a map that reads one array as large as itself, or none.
 constexpr int kCheapBesideStream = 3, kCheapAlone = 6;
 
@@ -119,7 +121,11 @@ bool inlineIntoReaders(MapOp producer, bool viewsOnly) {
       own = distinctReads(outer, array);
       const size_t size =
           consumer.getBody()->getOperations().size() + own.size() * producer.getBody()->getOperations().size();
-      pays &= !needsArray(consumer, outer, kind) && (kind == Producer::View || size <= kMaxBodySize);
+      SmallPtrSet<Value, kMaxArrays> arrays;
+      for (const Access &read : llvm::concat<const Access>(outer.reads, space.reads))
+        arrays.insert(read.array);
+      pays &= !needsArray(consumer, outer, kind) &&
+              (kind == Producer::View || (size <= kMaxBodySize && arrays.size() <= kMaxArrays));
       if (kind == Producer::Costly)
         pays &= llvm::all_of(own, [&](const auto &group) { return visitsOnce(outer, group.front()); });
       shifted |= own.size() > 1;
