@@ -51,6 +51,8 @@ int64_t bytesFrom(const Operand &operand, const Slot *frame, int firstAxis) {
 }
 
 void fill(Team *team, void *data, int64_t bytes, Element element, Slot value) {
+  if (bytes == 0)
+    return;
   withElementType(element, [&]<class T>(T item) {
     std::memcpy(&item, &value, sizeof item);
     const T zero{};

@@ -158,7 +158,8 @@ Division divide(Context &context, const SweepPlan &plan, const Slot *frame) {
     division.bounds = context.partition.bounds.data();
   }
   if (found.tileRowBytes > 0)
-    division.scratchBytes = found.tileRowBytes * division.tileRows + kScratchAlignment * plan.valueCount;
+    division.scratchBytes =
+        roundUp(found.tileRowBytes * division.tileRows, kScratchAlignment) + kScratchAlignment * plan.valueCount;
   const int64_t depth = plan.stages().back().depth;
   const int64_t grain = context.finestGrain ? SparseLayout::kRowAlignment : SparseLayout::kRowGrain;
   const int64_t lead = roundUp(found.reach, found.layout != nullptr ? grain : 1);

@@ -10,7 +10,7 @@ struct Division {
   int threads = 1;
   const int64_t *bounds = nullptr; ///< One more than there are threads.
   int64_t tileRows = 0;
-  int64_t scratchBytes = 0; ///< For the values that exist one tile at a time.
+  int64_t scratchBytes = 0; ///< For the values that exist one tile at a time. A multiple of kScratchAlignment.
   /// How far each depth runs ahead of the next; -1 if it finishes first.
   int64_t lead = -1;
 };

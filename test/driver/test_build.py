@@ -92,8 +92,8 @@ def test_shared_library_exports_only_the_interface(cg):
 )
 def test_caller_solves_systems(sdlc, cg, language, linkage):
     caller = sdlc.folder / "caller"
-    source = [*language, HERE / "call_cg.c", "-x", "none"]
-    execute(*sdlc.c_compiler, *STRICT, "-I", cg, *source, *link_flags(linkage, cg, "cg"), "-o", caller)
+    execute(*sdlc.c_compiler, "-c", *STRICT, "-I", cg, *language, HERE / "call_cg.c", "-o", f"{caller}.o")
+    execute(*sdlc.c_compiler, f"{caller}.o", *link_flags(linkage, cg, "cg"), "-o", caller)
     assert execute(caller) == "solved\n"
 
 
