@@ -1,6 +1,7 @@
 #include "runtime/core/buffer.h"
 
 #include "runtime/core/memory_limit.h"
+#include "runtime/core/rounding.h"
 
 #include <sys/mman.h>
 
@@ -20,8 +21,6 @@ constexpr int64_t kTrimBytes = int64_t{32} << 20;
 
 /// Of the results that a caller frees between calls, this many stay in the workspace.
 constexpr size_t kMaxReturns = 8;
-
-int64_t roundUp(int64_t value, int64_t multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 /// Eight classes per power of two. Pages beyond those asked for are never touched.
 struct SizeClass {

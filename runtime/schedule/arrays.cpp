@@ -50,6 +50,14 @@ int64_t bytesFrom(const Operand &operand, const Slot *frame, int firstAxis) {
   return bytes;
 }
 
+Buffer *reuseOrAcquire(BufferPool &pool, Buffer *donor, int64_t bytes) {
+  if (donor == nullptr || donor->references != 1)
+    return pool.acquire(bytes);
+  pool.renew(donor);
+  ++donor->references;
+  return donor;
+}
+
 void fill(Team *team, void *data, int64_t bytes, Element element, Slot value) {
   if (bytes == 0)
     return;

@@ -15,6 +15,9 @@ inline View viewOf(const Operand &operand, Slot *frame) {
 /// The bytes of an array from `firstAxis` on. An Error where they exceed 64 bits.
 int64_t bytesFrom(const Operand &operand, const Slot *frame, int firstAxis = 0);
 
+/// A new reference to memory that may be overwritten: that of `donor` if nobody else holds it. `donor` may be null.
+Buffer *reuseOrAcquire(BufferPool &pool, Buffer *donor, int64_t bytes);
+
 /// These use the team, if there is one, for large arrays.
 void fill(Team *team, void *data, int64_t bytes, Element element, Slot value);
 void copy(Team *team, void *to, const void *from, int64_t bytes);

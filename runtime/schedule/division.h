@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/core/context.h"
+#include "runtime/core/rounding.h"
 #include "runtime/schedule/plan.h"
 
 namespace sdlc::rt {
@@ -17,8 +18,6 @@ struct Division {
 
 /// Also counts the sweep in the context's statistics. The frame's array slots hold buffers.
 Division divide(Context &context, const SweepPlan &plan, const Slot *frame);
-
-constexpr int64_t roundUp(int64_t value, int64_t multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 /// Values in a tile's scratch start at multiples of this.
 constexpr int64_t kScratchAlignment = 64;

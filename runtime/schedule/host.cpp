@@ -31,14 +31,10 @@ void sdlc_rt_reside(Context *context, const Slot *inputs, Slot *outputs, Schedul
 }
 
 Buffer *sdlc_rt_own(Context *context, Buffer *buffer, int64_t bytes) {
-  if (buffer->references > 1) {
-    Buffer *own = context->pool.acquire(bytes);
+  Buffer *own = reuseOrAcquire(context->pool, buffer, bytes);
+  if (own != buffer)
     copy(&context->team, own->data, buffer->data, bytes);
-    return own;
-  }
-  context->pool.renew(buffer);
-  ++buffer->references;
-  return buffer;
+  return own;
 }
 
 void sdlc_rt_retain(Buffer *buffer) { ++buffer->references; }

@@ -34,15 +34,10 @@ bool needsFill(const SweepPlan &plan, const PlannedValue &value, const Slot *fra
 
 void allocate(Context &context, const SweepPlan &plan, const PlannedValue &value, Slot *frame) {
   const int64_t bytes = bytesFrom(value.operand, frame);
-  Buffer *buffer = value.donorSlot != kNoSlot ? frame[value.donorSlot].buffer : nullptr;
-  if (buffer != nullptr && buffer->references == 1) {
-    context.pool.renew(buffer);
-    ++buffer->references;
-  } else {
-    buffer = context.pool.acquire(bytes);
-    if (value.start == Start::Copied)
-      copy(&context.team, buffer->data, frame[value.startSlot].buffer->data, bytes);
-  }
+  Buffer *donor = value.donorSlot != kNoSlot ? frame[value.donorSlot].buffer : nullptr;
+  Buffer *buffer = reuseOrAcquire(context.pool, donor, bytes);
+  if (buffer != donor && value.start == Start::Copied)
+    copy(&context.team, buffer->data, frame[value.startSlot].buffer->data, bytes);
   frame[value.operand.slot].buffer = buffer;
   if (value.byRows == 0 && needsFill(plan, value, frame))
     fill(&context.team, buffer->data, bytes, value.operand.element, frame[value.startSlot]);

@@ -1,6 +1,7 @@
 """Operations on sparse matrices against SciPy, or against NumPy on the dense matrix."""
 
 import gzip
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -131,26 +132,9 @@ TABLES.add(
     "auto A = csr_array(ones<float>(n, 1));",
 )
 
-LASSO = """
-auto lasso(MATRIX<double> A, Vector<double> b, Scalar<double> lambda, Index block, Index steps, Index seed) {
-  Random rng(seed);
-  Vector<double> x = zeros<double>(A.shape(1)), r = b;
-  for (auto i : range(steps)) {
-    auto J = rng.choice(A.shape(1), block);        // distinct indices
-    auto AJ = take(A, J, 1);                       // those columns
-    auto norm2 = sum(AJ * AJ);
-    auto step = where(norm2 > 0.0, 1.0 / norm2, 0.0);
-    auto z = take(x, J) + step * matmul(transpose(AJ), r);
-    auto delta = sign(z) * maximum(abs(z) - step * lambda, 0.0) - take(x, J);
-    x(J) += delta;
-    r -= matmul(AJ, delta);
-  }
-  return x;
-}
-SDLC_EXPORT(lasso, inputs("A", "b", "lambda", "block", "steps", "seed"), outputs("x"));
-"""
+LASSO = (Path(__file__).parents[2] / "examples" / "lasso.cpp").read_text().partition("using namespace sdlc;")[2]
 TABLES.source += "".join(
-    LASSO.replace("MATRIX", kind).replace("lasso", f"lasso{kind}") for kind in ("Matrix", "Sparse")
+    LASSO.replace("Matrix<", f"{kind}<").replace("lasso", f"lasso{kind}") for kind in ("Matrix", "Sparse")
 )
 
 SHAPES = [(0, 0, 0), (0, 3, 0), (3, 0, 0), (1, 1, 1), (5, 7, 0), (13, 7, 0.4), (101, 211, 0.05)]
