@@ -19,3 +19,6 @@ if(SDLC_AARCH64_TOOLCHAIN AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT CMA
   target_include_directories(sdlc-runtime-aarch64 PRIVATE include)
   set_target_properties(sdlc-runtime-aarch64 PROPERTIES COMPILE_OPTIONS --target=aarch64-linux-gnu)
 endif()
+
+add_subdirectory(planner)
+add_subdirectory(distributed)

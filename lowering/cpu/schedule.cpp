@@ -160,7 +160,7 @@ private:
     const auto operands = llvm::map_to_vector(values, [&](Value value) { return frame.operandOf(value); });
     b.call(function, nullptr,
            {b.data(message), b.integer(std::ssize(message)), b.data(bytesOfAll<rt::Operand>(operands)),
-            b.integer(std::ssize(operands)), host.write(frame)});
+            b.integer(std::ssize(operands)), host.write(frame), host.context});
   }
 
   void failUnless(Value condition, StringRef message, ValueRange values) {

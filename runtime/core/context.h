@@ -27,11 +27,14 @@ struct Statistics {
   /// Modelled: each array that a sweep reads or writes in full counts once, and a sparse layout counts its size.
   int64_t bytesMoved = 0;
   double inspectionSeconds = 0;
+  /// Of s-step loops: blocks started, iterations that they kept, and iterations that the classical loop ran instead.
+  int64_t blocks = 0, acceptedSteps = 0, fallbackSteps = 0;
 };
 
 /// How the latest parallel sweep split its rows. The next over as many rows follows it, so data stays in its cache.
 struct Partition {
   int64_t rows = -1;
+  int32_t family = 0;
   std::vector<int64_t> bounds;
 };
 
@@ -45,7 +48,12 @@ struct alignas(128) Worker {
   Memory scratch;
 };
 
+class Ranks;
+struct Machine;
+
 struct Context {
+  /// For `sStep`: the cost model chooses, and the classical loop runs.
+  static constexpr int kAutoSteps = 0, kNoSteps = 1;
   explicit Context(int threads) : team(threads), workers(team.size()) {}
 
   /// Starts a call. Nothing that an earlier call did affects its results.
@@ -62,8 +70,12 @@ struct Context {
   BufferPool pool;
   Statistics statistics;
   Partition partition;
-  int64_t inputBytes = 0;
-  int64_t call = 0; ///< Tells this call from all others.
+  Ranks *ranks = nullptr;           ///< Null unless the kernel is partitioned.
+  const Machine *machine = nullptr; ///< Null for the defaults.
+  bool prints = true;               ///< Of several ranks, only one does.
+  int sStep = kAutoSteps;
+  int64_t inputBytes = 0; ///< Of the whole inputs, so that all ranks see the same.
+  int64_t call = 0;       ///< Tells this call from all others.
   /// Uses every thread and the smallest tiles whatever the size, so that small tests reach those paths.
   bool finestGrain = std::getenv("SDLC_GRAIN") != nullptr;
 };

@@ -31,12 +31,13 @@ constexpr int64_t kCachedProductBytes = int64_t{16} << 20;
 struct Survey {
   double work = 0;
   int64_t phases = 1, bytes = 0, rowBytes = 0, tileRowBytes = 0, privateBytes = 0, reach = 0;
+  int32_t family = 0;
   const SparseLayout *layout = nullptr;
   bool contracts = false, whole = false, fillsRows = false, stagesShare = true;
 };
 
 Survey survey(const SweepPlan &plan, const Slot *frame) {
-  Survey found{.phases = plan.stages().back().depth + 1, .reach = plan.reach};
+  Survey found{.phases = plan.stages().back().depth + 1, .reach = plan.reach, .family = plan.family};
   const int64_t rows = frame[kRowsSlot].i64;
   for (const PlannedValue &value : plan.values()) {
     if (value.operand.rank == 0)
@@ -79,7 +80,8 @@ int chooseThreads(const Context &context, const Survey &found, int64_t rows) {
     return 1;
   double threads = available;
   if (!context.finestGrain) {
-    const bool follows = context.team.isResident() && context.partition.rows == rows;
+    const bool follows =
+        context.team.isResident() && context.partition.rows == rows && context.partition.family == found.family;
     threads = std::max(found.work / static_cast<double>(found.phases) /
                            (context.team.isResident() ? kResidentGrain : kForkedGrain),
                        follows ? static_cast<double>(context.partition.bounds.size() - 1) : 1.0);
@@ -97,9 +99,11 @@ int chooseThreads(const Context &context, const Survey &found, int64_t rows) {
 void chooseBounds(Partition &partition, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads) {
   const int64_t rows = frame[kRowsSlot].i64;
   const bool even = found.layout == nullptr && plan.offsetsSlot == kNoSlot;
-  if (even && partition.rows == rows && static_cast<int>(partition.bounds.size()) == threads + 1)
+  if (even && partition.rows == rows && partition.family == plan.family &&
+      static_cast<int>(partition.bounds.size()) == threads + 1)
     return;
   partition.rows = rows;
+  partition.family = plan.family;
   partition.bounds.resize(threads + 1);
   if (found.layout != nullptr)
     return found.layout->split(threads, partition.bounds.data());

@@ -23,8 +23,10 @@ Buffer *sdlc_rt_own(Context *context, Buffer *buffer, int64_t bytes);
 void sdlc_rt_retain(Buffer *buffer);
 void sdlc_rt_release(Context *context, Buffer *buffer);
 
-[[noreturn]] void sdlc_rt_fail(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame);
-void sdlc_rt_print(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame);
+[[noreturn]] void sdlc_rt_fail(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame,
+                               const Context *context);
+void sdlc_rt_print(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame,
+                   const Context *context);
 
 /// The layout lives as long as all three buffers keep their contents.
 const SparseLayout *sdlc_rt_inspect(Context *context, int64_t rows, int64_t columns, Buffer *offsets, Buffer *indices,

@@ -41,11 +41,15 @@ void sdlc_rt_retain(Buffer *buffer) { ++buffer->references; }
 
 void sdlc_rt_release(Context *context, Buffer *buffer) { context->pool.release(buffer); }
 
-void sdlc_rt_fail(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame) {
-  throw Error(textOf({message, message + length}, {values, values + count}, frame));
+void sdlc_rt_fail(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame,
+                  const Context *) {
+  throw SharedError(textOf({message, message + length}, {values, values + count}, frame));
 }
 
-void sdlc_rt_print(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame) {
+void sdlc_rt_print(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame,
+                   const Context *context) {
+  if (!context->prints)
+    return;
   const std::string line = textOf({message, message + length}, {values, values + count}, frame) + '\n';
   std::fwrite(line.data(), 1, line.size(), stdout);
   std::fflush(stdout);

@@ -62,6 +62,9 @@ struct SweepPlan {
   int32_t valueCount = 0;
   int32_t stageCount = 0;
   int32_t reach = 0;
+  /// Stands for the axis classes of its stages. Ranks that repeat a sum must divide it alike, or their bits would
+  /// differ, so a sweep follows the division only of one of its own family.
+  int32_t family = 0;
   int32_t offsetsSlot = kNoSlot; ///< A sparse pattern's row offsets, by which threads share the rows.
 
   std::span<const PlannedValue> values() const { return after<PlannedValue>(this + 1, valueCount); }

@@ -9,6 +9,8 @@
 
 namespace sdlc::rt {
 
+class Exchange;
+
 /// Borrowed CSR arrays, with ascending, distinct columns in each row and Float32 or Float64 values.
 struct Csr {
   int64_t rows;
@@ -58,6 +60,8 @@ public:
   int64_t bytes = 0;      ///< What one product reads of the matrix.
   /// Null, or the renumbering: element k of x and y stands for element order[k] of the user's vectors.
   const int32_t *order = nullptr;
+  /// Null, or how `multiply` gets the elements of x that other ranks hold. Its array is x.
+  Exchange *exchange = nullptr;
 };
 
 /// The result depends on the matrix and the request alone, never on a timing.
