@@ -27,6 +27,8 @@ void sdlc_rt_fall_back(Context *context, int64_t element, int64_t rank, const Sp
 // Splits. These are cheap, and do not communicate.
 
 GridAxes sdlc_rt_grid_axes(Context *context, int64_t axisClass);
+/// How many ranks differ only along these axes.
+int64_t sdlc_rt_blocks(Context *context, GridAxes axes);
 /// Cuts where an axis of extent `base` is cut, clamped to `extent`, with the last block reaching to that; so axes of
 /// one class and base start at the same origin wherever both have elements. It stores `ghost` more indices on each
 /// side, within the axis. Class -1 is never split.
