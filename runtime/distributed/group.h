@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/core/buffer.h"
+#include "runtime/core/error.h"
 #include "runtime/core/view.h"
 #include "runtime/schedule/plan.h"
 
@@ -24,7 +25,14 @@ struct Parcel {
   int64_t bytes;
 };
 
-/// Messages in flight.
+/// One rank's exception, which all have now thrown.
+class RankFailure : public SharedError {
+public:
+  RankFailure(int status, const std::string &message) : SharedError(message), status(status) {}
+  int status; ///< That of a StatusError, and otherwise SDLC_ERROR.
+};
+
+/// Messages in flight. Their memory must outlive it, also when an exception unwinds: declare the memory first.
 class Transfer {
 public:
   virtual ~Transfer() = default;
@@ -32,7 +40,7 @@ public:
 };
 
 /// Ranks that communicate. All of them make the same calls in the same order. A group may have one rank, and a rank may
-/// send to itself.
+/// send to itself. Any call may throw because another rank has failed; let that exception pass.
 class Group {
 public:
   virtual ~Group() = default;
@@ -48,9 +56,11 @@ public:
   virtual std::unique_ptr<Transfer> start(std::span<const Message> sends, std::span<const Message> receives) = 0;
   /// For receivers that do not know who sends. Parcels come in the order of the senders; empty ones are dropped.
   virtual std::vector<Parcel> deliver(std::span<const Message> sends) = 0;
-  /// Runs work that does not communicate. If it throws on any rank, all throw the lowest such rank's error.
+  /// Runs work that does not communicate. If it throws on any rank, all throw the lowest such rank's error; in the
+  /// world, as a RankFailure.
   virtual void together(const std::function<void()> &work) = 0;
-  /// Points to the MPI_Comm, for libraries that take one.
+  /// Points to the MPI_Comm, for libraries that take one. They cannot learn of another rank's failure, so allocate in
+  /// `together` just before calling one, and let nothing throw between the two.
   virtual const void *communicator() const = 0;
 
   int rank = 0, size = 1;

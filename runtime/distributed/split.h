@@ -2,6 +2,7 @@
 
 #include "runtime/planner/placement.h"
 
+#include <algorithm>
 #include <cstdint>
 
 namespace sdlc::rt {
@@ -13,6 +14,12 @@ struct Interval {
   int64_t length() const { return end - begin; }
   bool operator==(const Interval &) const = default;
 };
+
+/// Its length is 0 where they do not meet.
+inline Interval intersection(Interval a, Interval b) {
+  const int64_t begin = std::max(a.begin, b.begin);
+  return {begin, std::max(begin, std::min(a.end, b.end))};
+}
 
 /// Which part of an axis each rank holds. A block of an array is row-major over the stored part of each axis.
 struct Split {
@@ -32,6 +39,26 @@ struct Split {
   Interval owned(int part) const;
   /// The part that owns an index, in a split whose owned intervals ascend and do not overlap.
   int ownerOf(int64_t index) const;
+  /// A range that includes every part that stores any of these indices, and few others.
+  Interval partsNear(Interval indices) const;
+
+  /// Whether every rank stores the same in both, and owns the same.
+  bool matches(const Split &other) const;
+  bool hasGhosts() const;
+  /// Appends words that determine every part, until the next `Ranks::place`.
+  void describe(std::vector<int64_t> &words) const;
+  /// Sets `parts`, `part` and this rank's intervals from the rest.
+  Split &locate();
+
+  // What the parts follow from; entry_points.h gives each rule. Nothing here has a size that grows with the ranks.
+  enum class Rule : int32_t { Blocks, Cover, Preimage, Scale, Fence };
+  Rule rule = Rule::Blocks;
+  int32_t parts = 1, part = 0;
+  const Split *parent = nullptr;   ///< Of every rule but Blocks.
+  const int64_t *bounds = nullptr; ///< Of uneven blocks; even ones divide `base`.
+  int64_t base = 0, ghost = 0;
+  int64_t stride = 0, low = 0, high = 0; ///< A preimage's offset is `low`, and a scale's factor is `stride`.
 };
+static_assert(sizeof(Split) <= Split::kWords * sizeof(int64_t));
 
 } // namespace sdlc::rt
