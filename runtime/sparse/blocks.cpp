@@ -137,7 +137,7 @@ bool placeRows(BlockLayout<T, Width> &layout, const Matrix<T> &matrix, const Ord
     row = order != nullptr ? order[row] : row;
     if (matrix.length(row) == 0)
       return {};
-    return {matrix.length(row), matrix.indices[matrix.offsets[row]], matrix.indices[matrix.offsets[row + 1] - 1]};
+    return {matrix.length(row), matrix.indices[matrix.offsets[row]], matrix.indices[matrix.ends[row] - 1]};
   };
 
   const int64_t windows = divideUp(matrix.rows, kWindow);
@@ -298,7 +298,7 @@ template <class T> int64_t sampledNodeCost(const Matrix<T> &matrix, int64_t firs
     entries += length;
   }
   const std::span columns(unions[width % 2].data(), count);
-  const auto shift = static_cast<uint32_t>(width - first % width);
+  const auto shift = static_cast<uint32_t>(width - (first + matrix.firstColumn) % width);
   const auto nodeOf = [&](uint32_t column) { return (column + shift) / width; };
   const int64_t blocks = count * width == entries ? countRuns(columns, width)
                                                   : std::ranges::unique(columns, {}, nodeOf).begin() - columns.begin();

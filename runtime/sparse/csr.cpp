@@ -13,7 +13,6 @@ template <class T> class RowLayout final : public Layout {
 public:
   RowLayout(HeldMatrix<T> held, bool scattered) : held(std::move(held)), scattered(scattered) {}
 
-  /// Sums are in double, so that long float rows stay accurate.
   void multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &) const override {
     (scattered ? multiplyScattered : multiplyLocal)(held.matrix, static_cast<const T *>(x), static_cast<T *>(y), begin,
                                                     end);
@@ -25,17 +24,8 @@ public:
 
 private:
   static void multiplyLocal(const Matrix<T> matrix, const T *x, T *y, int64_t begin, int64_t end) {
-    const auto term = [&](int64_t entry) { return double{matrix.values[entry]} * x[matrix.indices[entry]]; };
-    for (int64_t row = begin; row < end; ++row) {
-      int64_t entry = matrix.offsets[row];
-      const int64_t stop = matrix.offsets[row + 1];
-      double sum = 0;
-      for (; entry + 4 <= stop; entry += 4)
-        sum += (term(entry) + term(entry + 1)) + (term(entry + 2) + term(entry + 3));
-      for (; entry < stop; ++entry)
-        sum += term(entry);
-      y[row] = static_cast<T>(sum);
-    }
+    for (int64_t row = begin; row < end; ++row)
+      y[row] = static_cast<T>(sumOfProducts(matrix, x, matrix.offsets[row], matrix.ends[row]));
   }
 
   /// Requests each operand well ahead, so that they keep arriving while the end of a row is mispredicted.
@@ -44,15 +34,15 @@ private:
     const int64_t lastEntry = matrix.offsets[matrix.rows] - 1;
     for (int64_t row = begin; row < end; ++row) {
       int64_t entry = matrix.offsets[row];
-      const int64_t stop = matrix.offsets[row + 1];
+      const int64_t stop = matrix.ends[row];
       const int64_t ahead = stop + kEntriesAhead <= lastEntry ? kEntriesAhead : 0;
       prefetch(matrix.values + entry);
       prefetch(matrix.indices + entry);
       double sum = 0;
 #pragma GCC unroll 1
       for (; entry < stop; ++entry) {
-        __builtin_prefetch(x + matrix.indices[entry + ahead], 0, 2);
-        sum += double{matrix.values[entry]} * x[matrix.indices[entry]];
+        __builtin_prefetch(x + matrix.column(entry + ahead), 0, 2);
+        sum += double{matrix.values[entry]} * x[matrix.column(entry)];
       }
       y[row] = static_cast<T>(sum);
     }
@@ -64,11 +54,15 @@ private:
 
 } // namespace
 
+std::string cannotTranspose(int64_t rows) {
+  return fmt::format("cannot transpose a sparse matrix of {} rows: the limit is {}; split it into blocks of rows", rows,
+                     std::numeric_limits<int32_t>::max());
+}
+
 /// A counting sort. Each part counts its entries per column, so there are only as many as the entries pay for.
 template <class T> HeldMatrix<T> transpose(const Matrix<T> &matrix, Team &team) {
   if (matrix.rows > std::numeric_limits<int32_t>::max())
-    fail("cannot transpose a sparse matrix of {} rows: the limit is {}; split it into blocks of rows", matrix.rows,
-         std::numeric_limits<int32_t>::max());
+    throw Error(cannotTranspose(matrix.rows));
   const int64_t columns = matrix.columns;
   const int64_t entries = matrix.entries();
   const auto parts = static_cast<int>(std::clamp<int64_t>(entries / (2 * columns + 4096), 1, team.size()));
@@ -80,11 +74,17 @@ template <class T> HeldMatrix<T> transpose(const Matrix<T> &matrix, Team &team) 
   team.run(parts, [&](int part) {
     int64_t *counts = cursors + part * columns;
     std::fill_n(counts, columns, 0);
-    for (int64_t entry = matrix.offsets[bounds[part]], stop = matrix.offsets[bounds[part + 1]]; entry < stop; ++entry)
-      ++counts[matrix.indices[entry]];
+    const auto count = [&](int64_t entry, int64_t stop) {
+      for (; entry < stop; ++entry)
+        ++counts[matrix.column(entry)];
+    };
+    if (matrix.skipped == 0)
+      return count(matrix.offsets[bounds[part]], matrix.offsets[bounds[part + 1]]);
+    for (int64_t row = bounds[part]; row < bounds[part + 1]; ++row)
+      count(matrix.offsets[row], matrix.ends[row]);
   });
 
-  HeldMatrix<T> held{{}, allocate<int64_t>(columns + 1), allocate<int32_t>(entries), allocate<T>(entries)};
+  HeldMatrix<T> held = allocateMatrix<T>(columns, matrix.rows, entries);
   auto *offsets = held.offsets.template data<int64_t>();
   auto *indices = held.indices.template data<int32_t>();
   auto *values = held.values.template data<T>();
@@ -99,14 +99,13 @@ template <class T> HeldMatrix<T> transpose(const Matrix<T> &matrix, Team &team) 
   team.run(parts, [&](int part) {
     int64_t *next = cursors + part * columns;
     for (int64_t row = bounds[part]; row < bounds[part + 1]; ++row) {
-      for (int64_t entry = matrix.offsets[row], stop = matrix.offsets[row + 1]; entry < stop; ++entry) {
-        const int64_t place = next[matrix.indices[entry]]++;
+      for (int64_t entry = matrix.offsets[row], stop = matrix.ends[row]; entry < stop; ++entry) {
+        const int64_t place = next[matrix.column(entry)]++;
         indices[place] = static_cast<int32_t>(row);
         values[place] = matrix.values[entry];
       }
     }
   });
-  held.matrix = {columns, matrix.rows, offsets, indices, values};
   return held;
 }
 

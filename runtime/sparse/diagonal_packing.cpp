@@ -160,17 +160,18 @@ private:
     tile.assign(count * kTileRows, kPadding<T>);
     for (int64_t row = first; row < std::min(first + kTileRows, matrix.rows); ++row) {
       T *column = tile.data() + (row - first);
+      const int64_t diagonalIndex = row + matrix.firstColumn;
       size_t number = 0;
       prefetch(matrix.indices + matrix.offsets[row]);
       prefetch(matrix.values + matrix.offsets[row]);
-      for (int64_t entry = matrix.offsets[row], stop = matrix.offsets[row + 1]; entry < stop; ++entry) {
-        const int64_t offset = matrix.indices[entry] - row;
+      for (int64_t entry = matrix.offsets[row], stop = matrix.ends[row]; entry < stop; ++entry) {
+        const int64_t offset = matrix.indices[entry] - diagonalIndex;
         while (offsets[number] < offset)
           ++number;
         if (offsets[number] == offset) [[likely]]
           column[number++ * kTileRows] = notPadding(matrix.values[entry]);
         else
-          strays.push_back({row, matrix.indices[entry], matrix.values[entry]});
+          strays.push_back({row, static_cast<int32_t>(row + offset), matrix.values[entry]});
       }
     }
   }

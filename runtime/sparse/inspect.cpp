@@ -87,7 +87,7 @@ template <class T> std::unique_ptr<Layout> pack(const Matrix<T> &matrix, const I
 }
 
 template <class T> std::unique_ptr<Layout> choose(const Csr &csr, const InspectionRequest &request, Team &team) {
-  HeldMatrix<T> held{{csr.rows, csr.columns, csr.offsets, csr.indices, static_cast<const T *>(csr.values)}};
+  HeldMatrix<T> held{matrixOf<T>(csr)};
   if (request.transposed)
     held = transpose(held.matrix, team);
   const Matrix<T> matrix = held.matrix;
@@ -108,7 +108,8 @@ std::unique_ptr<SparseLayout> inspect(const Csr &matrix, const InspectionRequest
   constexpr double kNanosecondsPerEntry = 0.15, kNanosecondsPerRow = 0.3;
   auto layout = matrix.element == Element::Float32 ? sparse::choose<float>(matrix, request, team)
                                                    : sparse::choose<double>(matrix, request, team);
-  layout->nanoseconds = kNanosecondsPerEntry * static_cast<double>(matrix.offsets[matrix.rows] - matrix.offsets[0]) +
+  const int64_t entries = matrix.offsets[matrix.rows] - matrix.offsets[0] - matrix.skipped;
+  layout->nanoseconds = kNanosecondsPerEntry * static_cast<double>(entries) +
                         kNanosecondsPerRow * static_cast<double>(request.transposed ? matrix.columns : matrix.rows);
   return layout;
 }

@@ -10,6 +10,7 @@
 namespace sdlc::rt {
 
 class Exchange;
+class Migration;
 
 /// Borrowed CSR arrays, with ascending, distinct columns in each row and Float32 or Float64 values.
 struct Csr {
@@ -19,6 +20,11 @@ struct Csr {
   const int32_t *indices;
   const void *values;
   Element element;
+  /// These select a range of a wider matrix's columns. Row i then ends at ends[i], and `skipped` entries lie between
+  /// the rows.
+  const int64_t *ends = nullptr;
+  int64_t skipped = 0;
+  int32_t firstColumn = 0;
 };
 
 struct InspectionRequest {
@@ -49,6 +55,8 @@ public:
   virtual void multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &carry) const = 0;
   /// Fills bounds[0..parts] with aligned row ranges of about equal work.
   virtual void split(int parts, int64_t *bounds) const = 0;
+  /// The same matrix with another `exchange`, for a product that overlaps one with this layout.
+  virtual const SparseLayout &twin() const { return *this; }
 
   /// A range that starts or ends between multiples of this may cost as much as if it went on to them.
   static constexpr int64_t kRowGrain = 128;
@@ -62,6 +70,8 @@ public:
   const int32_t *order = nullptr;
   /// Null, or how `multiply` gets the elements of x that other ranks hold. Its array is x.
   Exchange *exchange = nullptr;
+  /// Null, or a renumbering across ranks, which comes before `order`.
+  const Migration *migration = nullptr;
 };
 
 /// The result depends on the matrix and the request alone, never on a timing.

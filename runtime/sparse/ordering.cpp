@@ -19,8 +19,10 @@ private:
 /// the stretches, so the result is that of a serial search.
 class Search {
 public:
-  Search(int64_t rows, const int64_t *offsets, const int32_t *indices, int32_t *order, Team &team)
-      : offsets(offsets), indices(indices), order(order), team(team), numbered(rows), found(team.size()) {}
+  template <class T>
+  Search(const Matrix<T> &matrix, int32_t *order, Team &team)
+      : offsets(matrix.offsets), ends(matrix.ends), indices(matrix.indices), firstColumn(matrix.firstColumn),
+        order(order), team(team), numbered(matrix.rows), found(team.size()) {}
 
   bool isNumbered(int64_t row) const { return numbered.contains(row); }
 
@@ -65,21 +67,24 @@ private:
 
   void scan(int64_t begin, int64_t end, Links &result) const {
     constexpr int64_t kAhead = 12;
+    const int32_t origin = firstColumn;
     size_t size = 0;
     for (int64_t finder = begin; finder < end; ++finder) {
-      if (finder + 2 * kAhead < end)
+      if (finder + 2 * kAhead < end) {
         prefetch(offsets + order[finder + 2 * kAhead], 0);
+        prefetch(ends + order[finder + 2 * kAhead], 0);
+      }
       if (finder + kAhead < end) {
         prefetch(indices + offsets[order[finder + kAhead]], 0);
-        prefetch(indices + offsets[order[finder + kAhead] + 1], -1);
+        prefetch(indices + ends[order[finder + kAhead]], -1);
       }
       const int64_t first = offsets[order[finder]];
-      const int64_t last = offsets[order[finder] + 1];
+      const int64_t last = ends[order[finder]];
       if (result.links.size() < size + (last - first))
         result.links.resize(size + size / 2 + (last - first));
       Link *links = result.links.data();
       for (int64_t entry = first; entry < last; ++entry) {
-        const int32_t row = indices[entry];
+        const int32_t row = indices[entry] - origin;
         links[size] = {row, static_cast<int32_t>(finder)};
         size += numbered.contains(row) ? 0 : 1;
       }
@@ -104,7 +109,9 @@ private:
   }
 
   const int64_t *offsets;
+  const int64_t *ends;
   const int32_t *indices;
+  int32_t firstColumn;
   int32_t *order; ///< With room for one more than the rows.
   Team &team;
   RowSet numbered;
@@ -121,7 +128,7 @@ template <class T> std::optional<Ordering> orderByLevels(const Matrix<T> &matrix
   const int64_t goodReach = std::min<int64_t>(reachLimit / 8, 1 << 14);
   Ordering ordering{allocate<int32_t>(matrix.rows + 1)};
   auto *order = ordering.order.data<int32_t>();
-  Search search(matrix.rows, matrix.offsets, matrix.indices, order, team);
+  Search search(matrix, order, team);
   for (int64_t root = 0; root < matrix.rows; ++root) {
     if (search.isNumbered(root))
       continue;

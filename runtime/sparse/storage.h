@@ -58,6 +58,12 @@ private:
   }
 };
 
+/// Whether a result of `inspect` multiplies from CSR arrays, and not from a packed copy.
+inline bool refersToCsr(const SparseLayout &layout) {
+  const StorageSet &storage = static_cast<const Layout &>(layout).storage;
+  return storage[static_cast<size_t>(Storage::Rows)] || storage[static_cast<size_t>(Storage::ScatteredRows)];
+}
+
 /// Memory for a packed matrix. Beyond a few dozen small pages, one huge page is quicker to obtain and to read.
 inline Memory allocateStreams(int64_t bytes) {
   return Memory(bytes < (int64_t{192} << 10) ? bytes : std::max(bytes, int64_t{2} << 20));

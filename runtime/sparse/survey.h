@@ -16,8 +16,7 @@ template <class T> int64_t bandwidth(const Matrix<T> &matrix, Team &team) {
     int64_t width = 0;
     for (int64_t row = begin; row < end; ++row)
       if (matrix.length(row) > 0)
-        width = std::max(
-            {width, row - matrix.indices[matrix.offsets[row]], matrix.indices[matrix.offsets[row + 1] - 1] - row});
+        width = std::max({width, row - matrix.column(matrix.offsets[row]), matrix.column(matrix.ends[row] - 1) - row});
     widths[part] = width;
   });
   return std::ranges::max(widths);
@@ -64,7 +63,7 @@ template <class T, class Visit> void sampleRows(const Matrix<T> &matrix, int cou
   for (const int64_t row : samplesBelow(matrix.rows, count)) {
     const int64_t first = matrix.offsets[row];
     for (int64_t entry = first; entry < first + std::min(matrix.length(row), kEntriesPerRow); ++entry)
-      visit(row, int64_t{matrix.indices[entry]}, matrix.values[entry]);
+      visit(row, matrix.column(entry), matrix.values[entry]);
   }
 }
 
@@ -74,9 +73,10 @@ template <class T> bool looksSymmetric(const Matrix<T> &matrix) {
   sampleRows(matrix, 8, [&](int64_t row, int64_t column, T value) {
     if (!symmetric)
       return;
-    const int32_t *last = matrix.indices + matrix.offsets[column + 1];
-    const int32_t *mirror = std::lower_bound(matrix.indices + matrix.offsets[column], last, row);
-    symmetric = mirror != last && *mirror == row && matrix.values[mirror - matrix.indices] == value;
+    const int32_t *last = matrix.indices + matrix.ends[column];
+    const int64_t index = row + matrix.firstColumn;
+    const int32_t *mirror = std::lower_bound(matrix.indices + matrix.offsets[column], last, index);
+    symmetric = mirror != last && *mirror == index && matrix.values[mirror - matrix.indices] == value;
   });
   return symmetric;
 }

@@ -35,7 +35,7 @@ public:
       rows[index] = {matrix.indices + start, matrix.values + start, static_cast<int32_t>(matrix.length(row))};
       entries += rows[index].length;
     }
-    if (order != nullptr)
+    if (order != nullptr || matrix.firstColumn != 0)
       renumber();
     return rows;
   }
@@ -43,10 +43,9 @@ public:
   int64_t entries = 0; ///< In the latest window.
 
 private:
-  /// The rows lie all over memory, so each is requested well before its use.
+  /// Reordered rows lie all over memory, so each is requested well before its use.
   void renumber() {
     constexpr size_t kRowsAhead = 12;
-    const int32_t *position = ordering->position.data<int32_t>();
     if (std::ssize(columns) < entries)
       columns.resize(entries);
     int32_t *next = columns.data();
@@ -65,8 +64,10 @@ private:
         row.columns = next - row.length;
       }
     }
+    const int32_t first = matrix.firstColumn;
+    const int32_t *position = ordering != nullptr ? ordering->position.data<int32_t>() : nullptr;
     for (int32_t &column : std::span(columns.data(), entries))
-      column = position[column];
+      column = position != nullptr ? position[column - first] : column - first;
   }
 
   const Matrix<T> &matrix;

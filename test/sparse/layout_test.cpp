@@ -305,6 +305,44 @@ TYPED_TEST(Layouts, RandomShapesAndRequests) {
   }
 }
 
+TYPED_TEST(Layouts, ARangeOfColumnsIsReadInPlace) {
+  constexpr int32_t kFirstColumn = 1001;
+  const Pattern points = mesh(this->random, 3000, 100, 14);
+  const std::vector<std::tuple<Pattern, InspectionRequest, Storage>> cases{
+      {banded(3001, kStencil), {false, true, 1000}, MirroredDiagonal},
+      {withUnknowns(this->random, points, 3, 1), {false, true, 1000}, TripleBlocks},
+      {shuffled(this->random, mesh(this->random, 9000, 50, 4)), {false, true, 1000}, SingleSlice},
+      {points, {true, false, 1000}, SingleSlice},
+      {points, {false, false, 1}, Rows}};
+  for (const auto &[pattern, request, storage] : cases) {
+    const TestMatrix<TypeParam> block(pattern, symmetric);
+    std::vector<int64_t> starts, ends;
+    std::vector<int32_t> indices;
+    std::vector<TypeParam> values;
+    for (int64_t row = 0; row <= block.rows; ++row) {
+      indices.insert(indices.end(), row % 3, 0);
+      values.resize(indices.size(), this->kNaN);
+      starts.push_back(std::ssize(indices));
+      for (int64_t entry = block.offsets[row]; row < block.rows && entry < block.offsets[row + 1]; ++entry) {
+        indices.push_back(block.indices[entry] + kFirstColumn);
+        values.push_back(block.values[entry]);
+      }
+      ends.push_back(std::ssize(indices));
+    }
+    const Matrix<TypeParam> range{block.rows,
+                                  block.columns,
+                                  starts.data(),
+                                  indices.data(),
+                                  values.data(),
+                                  ends.data(),
+                                  std::ssize(indices) - std::ssize(block.indices),
+                                  kFirstColumn};
+    this->check(block,
+                std::unique_ptr<Layout>(static_cast<Layout *>(inspect(csrOf(range), request, this->team).release())),
+                {storage}, request.transposed);
+  }
+}
+
 TYPED_TEST(Layouts, TransposeIsBuiltInParallel) {
   const TestMatrix<TypeParam> matrix(runs(this->random, 6000, 500, 10, 1), 500, unsymmetric);
   this->check(matrix, this->inspected(matrix, {true, false, 1000}), {}, true);

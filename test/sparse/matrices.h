@@ -39,10 +39,7 @@ template <class T> struct TestMatrix {
   TestMatrix(const Pattern &pattern, const ValueAt &valueAt) : TestMatrix(pattern, std::ssize(pattern), valueAt) {}
 
   Matrix<T> view() const { return {rows, columns, offsets.data(), indices.data(), values.data()}; }
-  Csr csr() const {
-    return {rows,           columns,       offsets.data(),
-            indices.data(), values.data(), sizeof(T) == 4 ? Element::Float32 : Element::Float64};
-  }
+  Csr csr() const { return csrOf(view()); }
 
   int64_t rows;
   int64_t columns;
