@@ -1,0 +1,163 @@
+// The layout of one rank's rows. The entries in its own columns get the layout that they would get on one node, and the
+// border adds the rest.
+#include "runtime/distributed/entry_points.h"
+#include "runtime/distributed/sparse/border.h"
+#include "runtime/distributed/sparse/repartition.h"
+#include "runtime/planner/machine.h"
+#include "runtime/sparse/storage.h"
+
+#include <random>
+#include <utility>
+
+namespace sdlc::rt {
+namespace sparse {
+namespace {
+
+/// What every layout on several ranks has.
+struct SharedLayout : SparseLayout {
+  /// A layout outlives the call that made it, so each call says who its peers are.
+  virtual void join(Group &peers) = 0;
+  /// The same on all ranks for the layouts that were made together.
+  int64_t stamp = 0;
+};
+
+template <class T> struct RowBlock {
+  RowBlock(const Inspection &inspection, const Split &rows, const Split &columns, bool isSquare, Context &context) {
+    InspectionRequest request = inspection.request;
+    request.mayReorder &= isSquare;
+    Team &team = context.team;
+    ColumnCut<T> cut(matrixOf<T>(inspection.matrix), blockOf(columns), team);
+    if (request.mayReorder)
+      moved = repartition(cut, rows, request.products, context, moves);
+    local = inspect(csrOf(cut.local), request, team);
+    if (request.transposed) {
+      const HeldMatrix<T> arrived = transposeRemote(cut, rows, columns);
+      border.emplace(ColumnCut<T>(arrived.matrix, blockOf(rows), team), rows, local->order, request.products, team);
+    } else {
+      border.emplace(cut, columns, local->order, request.products, team);
+    }
+    if (refersToCsr(*local) && !request.transposed)
+      bounds = std::move(cut.bounds);
+    else
+      moved = {};
+  }
+
+  Group *group = nullptr;
+  Moves moves{group};
+  HeldMatrix<T> moved;
+  Memory bounds;
+  std::unique_ptr<SparseLayout> local;
+  std::optional<Border<T>> border;
+};
+
+/// A row block with the ghosts of one product.
+template <class T> class RowBlockLayout final : public SharedLayout, Exchange {
+public:
+  explicit RowBlockLayout(std::shared_ptr<RowBlock<T>> shared)
+      : block(std::move(shared)), local(*block->local), border(*block->border), outgoing(border.halo.sent.size()),
+        ghosts(border.halo.receivedCount() + 1), spare(allocate<T>(border.spareLength())),
+        sends(Halo::messagesOf(border.halo.sends, outgoing.data())),
+        receives(Halo::messagesOf(border.halo.receives, ghosts.data())) {
+    reach = local.reach;
+    repeatedRows = local.repeatedRows;
+    nanoseconds = local.nanoseconds + border.nanoseconds;
+    bytes = local.bytes + border.bytes;
+    order = local.order;
+    exchange = this;
+    migration = block->moves.steps.empty() ? nullptr : &block->moves;
+    interiorBegin = border.interior.begin;
+    interiorEnd = border.interior.end;
+  }
+
+  void multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &carry) const override {
+    local.multiply(x, y, begin, end, carry);
+    border.add(ghosts.data(), static_cast<T *>(y), begin, end, spare.data<T>());
+  }
+
+  void split(int parts, int64_t *bounds) const override { local.split(parts, bounds); }
+
+  const SparseLayout &twin() const override {
+    if (!next)
+      next = std::make_unique<RowBlockLayout>(block);
+    return *next;
+  }
+
+  void join(Group &peers) override { block->group = &peers; }
+
+private:
+  void start(const void *x) override {
+    border.halo.pack(static_cast<const T *>(x), outgoing.data());
+    transfer = block->group->start(sends, receives);
+  }
+
+  void finish(void *) override { std::exchange(transfer, nullptr)->wait(); }
+
+  const std::shared_ptr<RowBlock<T>> block;
+  const SparseLayout &local;
+  const Border<T> &border;
+  std::vector<T> outgoing, ghosts;
+  Memory spare;
+  const std::vector<Message> sends, receives;
+  std::unique_ptr<Transfer> transfer;
+  mutable std::unique_ptr<RowBlockLayout> next;
+};
+
+Inspection::Setting settingOf(const Context &context, const Split &rows, const Split &columns) {
+  const Group &group = groupOf(rows);
+  const Machine machine = context.machine != nullptr ? *context.machine : Machine{};
+  const Link link = machine.link(rows.ranks->world().size, context.team.size());
+  return {group.size,
+          group.rank,
+          rows.extent,
+          rows.origin,
+          columns.origin,
+          columns.length,
+          rows.ranks->world().size,
+          machine.l2Bytes,
+          std::bit_cast<int64_t>(link.latency),
+          std::bit_cast<int64_t>(link.bandwidth)};
+}
+
+/// A positive number that no other inspection is likely to draw, in this process or another. No result depends on it.
+int64_t drawStamp() {
+  thread_local std::mt19937_64 random(std::random_device{}());
+  return static_cast<int64_t>(random() >> 2) + 1;
+}
+
+} // namespace
+} // namespace sparse
+
+const SparseLayout *sdlc_rt_inspect_rows(Context *context, const Split *rows, const Split *columns, Buffer *offsets,
+                                         Buffer *indices, Buffer *values, int64_t element, int64_t products,
+                                         int64_t transposed, int64_t reorder) {
+  using namespace sparse;
+  const bool isWhole = rows->gridAxes == 0;
+  if (isWhole || columns->gridAxes == 0)
+    return sdlc_rt_inspect(context, rows->length, columns->length, offsets, indices, values, element, products,
+                           transposed, isWhole ? reorder : 0);
+
+  Group &group = groupOf(*rows);
+  const Inspection inspection(*context, rows->length, columns->extent, offsets, indices, values,
+                              static_cast<Element>(element), {transposed != 0, reorder != 0, products},
+                              settingOf(*context, *rows, *columns));
+  auto *kept = static_cast<SharedLayout *>(inspection.kept());
+  const int64_t stamp = kept != nullptr ? kept->stamp : 0;
+  const bool differs = rows->extent != columns->extent || blockOf(*rows) != blockOf(*columns);
+  const auto agreed = allreduced<4>(group, {stamp, -stamp, drawStamp(), differs}, PlannedValue::Merge::Max);
+  if (kept != nullptr && agreed[0] == -agreed[1]) {
+    kept->join(group);
+    return kept;
+  }
+  const auto make = [&]<class T>(T) -> std::unique_ptr<SharedLayout> {
+    return std::make_unique<RowBlockLayout<T>>(
+        std::make_shared<RowBlock<T>>(inspection, *rows, *columns, agreed[3] == 0, *context));
+  };
+  return inspection.keep([&] {
+    auto layout = inspection.matrix.element == Element::Float32 ? make(float{}) : make(double{});
+    layout->stamp = agreed[2];
+    layout->join(group);
+    return layout;
+  });
+}
+
+} // namespace sdlc::rt
