@@ -27,14 +27,14 @@ public:
   void multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &carry) const override {
     if (begin < end)
       runOn(instructions,
-            [&]() SDLC_INLINE { run(static_cast<const T *>(x), static_cast<T *>(y), begin, end, carry); });
+            [&]() SDLC_INLINE_LAMBDA { run(static_cast<const T *>(x), static_cast<T *>(y), begin, end, carry); });
   }
 
   int64_t slots = 0;
   Memory places; ///< Where each row's x lies in the ring, as uint32_t.
 
 private:
-  using Lanes = Vector<T, kLanes>;
+  using Lanes = Simd<T, kLanes>;
 
   SDLC_INLINE void run(const T *x, T *y, int64_t begin, int64_t end, Carry &carry) const {
     T *ring = workspaceOf<T>(carry, slots * kSlot);
@@ -43,7 +43,7 @@ private:
       std::fill_n(ring, slots * kSlot, 0);
       carry.allFinite = true;
     }
-    const auto enter = [&](int64_t first) SDLC_INLINE {
+    const auto enter = [&](int64_t first) SDLC_INLINE_LAMBDA {
       const int64_t last = std::min(first + kWindow, rows);
       int finite = 1;
 #pragma clang loop vectorize_width(4) interleave_count(1)
@@ -56,7 +56,7 @@ private:
         ring[place[row] + size_t{kLanes}] = 0;
       }
     };
-    const auto apply = [&](int64_t first) SDLC_INLINE {
+    const auto apply = [&](int64_t first) SDLC_INLINE_LAMBDA {
       const Window &window = windows[first / kWindow];
       if (!carry.allFinite)
         multiplyBy<Pass::Careful>(window, ring);
@@ -65,7 +65,7 @@ private:
       else
         multiplyBy<Pass::Cached>(window, ring);
     };
-    const auto leave = [&](int64_t first, int64_t last) SDLC_INLINE {
+    const auto leave = [&](int64_t first, int64_t last) SDLC_INLINE_LAMBDA {
 #pragma GCC unroll 4
       for (int64_t row = first; row < last; ++row)
         y[row] = ring[place[row] + size_t{kLanes}];

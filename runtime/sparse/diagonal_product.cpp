@@ -46,7 +46,7 @@ public:
 private:
   static constexpr int kLanes = 32 / sizeof(T);
   static constexpr int kVectors = kChunk / kLanes;
-  using Lanes = Vector<T, kLanes>;
+  using Lanes = Simd<T, kLanes>;
 
   template <bool AtEdge> SDLC_INLINE Lanes chunk(int64_t row, T *results) const {
     Lanes sums[kVectors] = {};
@@ -109,7 +109,8 @@ template <class T>
 void DiagonalLayout<T>::multiply(const void *xData, void *yData, int64_t begin, int64_t end, Carry &) const {
   const auto *x = static_cast<const T *>(xData);
   auto *y = static_cast<T *>(yData);
-  runPasses([&]<Pass pass>() SDLC_INLINE { return std::isnan(DiagonalProduct<T, pass>(*this, x).run(y, begin, end)); });
+  runPasses([&]<Pass pass>()
+                SDLC_INLINE_LAMBDA { return std::isnan(DiagonalProduct<T, pass>(*this, x).run(y, begin, end)); });
 
   for (auto stray = straysFrom(strays, begin); stray != strays.end() && stray->row < end;) {
     const int64_t row = stray->row;

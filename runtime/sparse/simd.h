@@ -1,12 +1,12 @@
 #pragma once
 
+#include "runtime/routines/simd.h"
+
 #include <array>
-#include <cstdint>
-#include <cstring>
 #include <type_traits>
 
-/// For all that a product calls: only inlined code is compiled for the instruction set that `runOn` selects.
-#define SDLC_INLINE __attribute__((always_inline))
+/// Like SDLC_INLINE. All that a product calls needs one of the two, to be compiled for the set that `runOn` selects.
+#define SDLC_INLINE_LAMBDA __attribute__((always_inline))
 
 namespace sdlc::rt::sparse {
 
@@ -14,14 +14,11 @@ enum class InstructionSet { Baseline, Avx2 };
 
 #if defined(__x86_64__)
 inline InstructionSet hostInstructionSet() {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? InstructionSet::Avx2
-                                                                         : InstructionSet::Baseline;
+  return vectorBytes() >= Avx2::kBytes ? InstructionSet::Avx2 : InstructionSet::Baseline;
 }
 
-template <class Kernel> __attribute__((target("avx2,fma"))) auto runOnAvx2(const Kernel &kernel) { return kernel(); }
-
 template <class Kernel> auto runOn(InstructionSet set, const Kernel &kernel) {
-  return set == InstructionSet::Avx2 ? runOnAvx2(kernel) : kernel();
+  return set == InstructionSet::Avx2 ? Avx2::run(kernel) : kernel();
 }
 #else
 inline InstructionSet hostInstructionSet() { return InstructionSet::Baseline; }
@@ -29,26 +26,21 @@ inline InstructionSet hostInstructionSet() { return InstructionSet::Baseline; }
 template <class Kernel> auto runOn(InstructionSet, const Kernel &kernel) { return kernel(); }
 #endif
 
-template <class T, int Count> struct VectorType {
-  typedef T Type __attribute__((vector_size(Count * sizeof(T)))); // NOLINT(modernize-use-using)
-};
-template <class T, int Count> using Vector = typename VectorType<T, Count>::Type;
-
 /// The signed integer as wide as T.
 template <class T> using Bits = std::conditional_t<sizeof(T) == 8, int64_t, int32_t>;
 
-template <class Result> SDLC_INLINE inline Result read(const void *from) {
+template <class Result> SDLC_INLINE Result read(const void *from) {
   Result result;
   std::memcpy(&result, from, sizeof result);
   return result;
 }
 
-template <class Value> SDLC_INLINE inline void write(void *to, Value value) { std::memcpy(to, &value, sizeof value); }
+template <class Value> SDLC_INLINE void write(void *to, Value value) { std::memcpy(to, &value, sizeof value); }
 
 /// Reads four indices. Taking them apart in registers leaves the load ports to the operands. It also reads them all
 /// before any store through them: where speculative store bypass is off, as in many virtual machines, a load waits for
 /// the address of every earlier store.
-template <class Index> SDLC_INLINE inline std::array<uint64_t, 4> readIndices(const void *from) {
+template <class Index> SDLC_INLINE std::array<uint64_t, 4> readIndices(const void *from) {
   const auto word = read<uint64_t>(from);
   if constexpr (sizeof(Index) == 2) {
     return {word & 0xFFFF, static_cast<uint32_t>(word) >> 16, word >> 32 & 0xFFFF, word >> 48};
@@ -59,8 +51,8 @@ template <class Index> SDLC_INLINE inline std::array<uint64_t, 4> readIndices(co
 }
 
 /// Loads `Count` elements and widens them to T.
-template <class T, int Count, class Stored> SDLC_INLINE inline Vector<T, Count> load(const Stored *from) {
-  return __builtin_convertvector((read<Vector<Stored, Count>>(from)), Vector<T, Count>);
+template <class T, int Count, class Stored> SDLC_INLINE Simd<T, Count> load(const Stored *from) {
+  return __builtin_convertvector((read<Simd<Stored, Count>>(from)), Simd<T, Count>);
 }
 
 /// A product is compiled in three variants, which give the same finite results.
@@ -72,10 +64,10 @@ enum class Pass {
 
 /// Padding is stored as -0, and a stored zero of either sign as +0.
 template <class T> constexpr T kPadding = -T{0};
-template <class T> SDLC_INLINE inline T notPadding(T value) { return value + T{0}; }
+template <class T> SDLC_INLINE T notPadding(T value) { return value + T{0}; }
 
 /// Returns sum + values * x.
-template <Pass pass, class Lanes> SDLC_INLINE inline Lanes addProduct(Lanes sum, Lanes values, Lanes x) {
+template <Pass pass, class Lanes> SDLC_INLINE Lanes addProduct(Lanes sum, Lanes values, Lanes x) {
   if constexpr (pass == Pass::Careful) {
     using Mask = decltype(values == values);
     x = (Lanes)((Mask)x & ((Mask)values != (Mask)(-Lanes{})));
@@ -83,7 +75,7 @@ template <Pass pass, class Lanes> SDLC_INLINE inline Lanes addProduct(Lanes sum,
   return sum + values * x;
 }
 
-template <class Lanes> SDLC_INLINE inline auto sumLanes(Lanes lanes) {
+template <class Lanes> SDLC_INLINE auto sumLanes(Lanes lanes) {
   auto sum = lanes[0];
   for (unsigned lane = 1; lane < sizeof lanes / sizeof sum; ++lane)
     sum += lanes[lane];
@@ -94,13 +86,13 @@ template <class Lanes> SDLC_INLINE inline auto sumLanes(Lanes lanes) {
 constexpr int kPrefetchBytes = 1024;
 
 /// The address may lie outside any object.
-SDLC_INLINE inline void prefetch(const void *address, int64_t bytesAhead = kPrefetchBytes) {
+SDLC_INLINE void prefetch(const void *address, int64_t bytesAhead = kPrefetchBytes) {
   __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(address) + bytesAhead)); // NOLINT
 }
 
 /// Keeps ahead of a stream that advances by `Count` elements.
 template <int Count, class Element>
-SDLC_INLINE inline void prefetchLines(const Element *elements, int64_t bytesAhead = kPrefetchBytes) {
+SDLC_INLINE void prefetchLines(const Element *elements, int64_t bytesAhead = kPrefetchBytes) {
 #pragma GCC unroll 4
   for (unsigned line = 0; line < Count * sizeof(Element); line += 64)
     prefetch(elements, bytesAhead + line);

@@ -26,8 +26,8 @@ public:
   }
 
 private:
-  using Quad = Vector<T, 4>;
-  using Pair = Vector<T, 2>;
+  using Quad = Simd<T, 4>;
+  using Pair = Simd<T, 2>;
 
   /// Writes all rows of the window to `results`.
   SDLC_INLINE void multiply(const Window &window, T *results) {
@@ -186,7 +186,7 @@ template <class T, class Stored>
 void SliceLayout<T, Stored>::multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &) const {
   if (begin == end)
     return;
-  runPasses([&]<Pass pass>() SDLC_INLINE {
+  runPasses([&]<Pass pass>() SDLC_INLINE_LAMBDA {
     return SliceProduct<T, Stored, pass>(static_cast<const T *>(x))
         .run(windows.data(), static_cast<T *>(y), begin, end);
   });

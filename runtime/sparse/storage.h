@@ -54,7 +54,7 @@ private:
   static constexpr int64_t kCachedBytes = int64_t{4} << 20;
 
   template <Pass pass, class Product> bool runPass(const Product &product) const {
-    return runOn(instructions, [&]() SDLC_INLINE { return product.template operator()<pass>(); });
+    return runOn(instructions, [&]() SDLC_INLINE_LAMBDA { return product.template operator()<pass>(); });
   }
 };
 

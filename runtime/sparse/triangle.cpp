@@ -28,23 +28,23 @@ public:
   void multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &carry) const override {
     if (begin < end)
       runOn(instructions,
-            [&]() SDLC_INLINE { run(static_cast<const T *>(x), static_cast<T *>(y), begin, end, carry); });
+            [&]() SDLC_INLINE_LAMBDA { run(static_cast<const T *>(x), static_cast<T *>(y), begin, end, carry); });
   }
 
   const int64_t slots = span + kWindow; ///< Row i lives in slot i % slots.
 
 private:
-  using Pair = Vector<T, 2>;
+  using Pair = Simd<T, 2>;
 
   SDLC_INLINE void run(const T *x, T *y, int64_t begin, int64_t end, Carry &carry) const {
     Pair *ring = workspaceOf<Pair>(carry, slots + kSinks);
     std::fill_n(ring + slots, kSinks, Pair{});
     walk(
-        begin, end, carry, [&](int64_t first) SDLC_INLINE { enter(x, first, ring); },
-        [&](int64_t first) SDLC_INLINE {
+        begin, end, carry, [&](int64_t first) SDLC_INLINE_LAMBDA { enter(x, first, ring); },
+        [&](int64_t first) SDLC_INLINE_LAMBDA {
           apply(windows[first / kWindow], ring + first % slots, ring, x + std::min(first + slots, rows));
         },
-        [&](int64_t first, int64_t last) SDLC_INLINE { leave(ring, first, last - first, y); });
+        [&](int64_t first, int64_t last) SDLC_INLINE_LAMBDA { leave(ring, first, last - first, y); });
   }
 
   /// Adds the main diagonal's terms to complete rows.
