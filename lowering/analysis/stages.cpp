@@ -16,15 +16,42 @@ Stage::Stage(Operation *op, int axis) : op(op), space(cast<IndexSpaceInterface>(
 
 Stage::Stage(Operation *op) : Stage(op, -1) { axis = sweepAxis(op, space); }
 
+uint64_t familyOf(const Stage &stage) {
+  uint64_t family = 0;
+  auto add = [&](Value extent) {
+    const int axisClass = classOfLength(extent);
+    family |= axisClass < 0 ? 0 : uint64_t{1} << axisClass % 64;
+  };
+  llvm::for_each(stage.space.extents, add);
+  if (family == 0 && !stage.op->getParentOfType<func::FuncOp>()->hasAttr(kModelAttribute))
+    return 0;
+  for (const Access &write : stage.space.writes)
+    for (auto [position, subscript] : llvm::enumerate(write.subscripts))
+      if (subscript.kind != Subscript::Kind::Entry)
+        add(knownExtent(write.array, static_cast<int>(position), stage.op));
+  return family;
+}
+
 bool Stage::sharesRows(const Stage &other) const {
   auto isDense = [](Operation *op) { return isa<MapOp>(op) && !cast<MapOp>(op).isSparse(); };
-  return rows() && (rows() == other.rows() || (isDense(op) && isDense(other.op) && areNear(rows(), other.rows())));
+  // Ranks that repeat a sum must get the same bits, so the sweep's division may not depend on a block that the sum
+  // lacks.
+  auto hasRoomFor = [](const Stage &stage, const Stage &guest) {
+    return (familyOf(guest) & ~familyOf(stage)) == 0 || !llvm::is_contained(stage.space.roles, Role::Reduced);
+  };
+  return rows() && hasRoomFor(*this, other) && hasRoomFor(other, *this) &&
+         (rows() == other.rows() || (isDense(op) && isDense(other.op) && areNear(rows(), other.rows())));
 }
 
 bool Stage::writesRows(size_t result) const {
   const Access &write = space.writes[result];
   return axis >= 0 && !write.subscripts.empty() && write.subscripts[0].is(axis) &&
          knownExtent(write.array, 0, op) == rows();
+}
+
+std::optional<int64_t> Stage::shiftOf(const Access &read) const {
+  const Subscript &row = read.subscripts[0];
+  return row.isShiftOf(axis) && row.offset >= -kMaxLag && row.offset <= kMaxLag ? row.offset : std::nullopt;
 }
 
 std::optional<Lag> Stage::lagOn(Value value) const {
@@ -34,14 +61,18 @@ std::optional<Lag> Stage::lagOn(Value value) const {
   for (const Access &read : space.reads) {
     if (read.array != value)
       continue;
-    const Subscript &row = read.subscripts[0];
-    if (row.kind == Subscript::Kind::Banded)
+    if (read.subscripts[0].kind == Subscript::Kind::Banded)
       lag.banded = true;
-    else if (row.isShiftOf(axis) && row.offset && *row.offset >= -kMaxLag && *row.offset <= kMaxLag)
-      lag.rows = std::max(lag.rows, std::abs(*row.offset));
+    else if (const std::optional<int64_t> offset = shiftOf(read))
+      lag.rows = std::max(lag.rows, std::abs(*offset));
     else
       return std::nullopt;
   }
+  // Ghosts along any axis arrive only after the array's own elements are complete.
+  if (auto map = dyn_cast<MapOp>(op))
+    for (AwaitOp await : map.getBody()->getOps<AwaitOp>())
+      if (await.getArray() == value)
+        lag.rows = std::max<int64_t>(lag.rows, 1);
   return lag;
 }
 

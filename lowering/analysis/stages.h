@@ -28,6 +28,8 @@ struct Stage {
   bool writesRows(size_t result) const;
   /// Whether tiles contribute to the same elements of a result, so that each thread needs its own copy.
   bool reduces(size_t result) const { return axis >= 0 && !space.writes[result].separates(axis); }
+  /// By how many rows a read is shifted from the stage's own; empty unless that is a small constant.
+  std::optional<int64_t> shiftOf(const Access &read) const;
   /// Empty unless the stage uses `value` only by reading rows near its own.
   std::optional<Lag> lagOn(Value value) const;
   /// Empty unless this stage can read a result of `producer` in the same sweep.
@@ -38,6 +40,9 @@ struct Stage {
   int axis;
   int depth = 0;
 };
+
+/// The axis classes in which a stage's blocks may differ from rank to rank, one bit each.
+uint64_t familyOf(const Stage &stage);
 
 /// The stages of a sweep, in order.
 SmallVector<Stage, 0> stagesOf(SweepOp sweep);

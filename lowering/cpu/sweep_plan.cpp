@@ -1,13 +1,17 @@
 #include "lowering/cpu/sweep_plan.h"
 
+#include "lowering/cpu/scalar_ops.h"
 #include "lowering/cpu/stage_code.h"
+#include "lowering/neighbours/footprint.h"
 
 namespace sdlc::lowering {
 namespace {
 
 using Kind = rt::PlannedStage::Kind;
+using Deferral = rt::SweepPlan::Deferral;
 using Start = rt::PlannedValue::Start;
 using Storage = rt::PlannedValue::Storage;
+using Use = rt::PlannedValue::Use;
 
 class SweepPlanner {
 public:
@@ -17,6 +21,8 @@ public:
       stages = only != nullptr ? SmallVector<Stage, 0>{*only} : stagesOf(sweep);
       rows = only != nullptr ? only->rows() : sweep.getRows();
       yielded = sweep.getBody()->getTerminator()->getOperands();
+      if (isDeferred(sweep) && only == nullptr)
+        footprint = footprintOf(sweep);
     } else {
       stages.emplace_back(op, -1);
       yielded = op->getResults();
@@ -29,13 +35,22 @@ public:
     // Whatever the stages have asked for, and do not write themselves, is an input.
     for (auto [value, slot] : llvm::to_vector(frame.values()))
       if (isArray(value) && !op->isAncestor(value.getParentBlock()->getParentOp()) && value.getDefiningOp() != op)
-        values.push_back({.operand = frame.operandOf(value), .byRows = isReadByRows(value) ? 1 : 0});
+        values.push_back(
+            {.operand = frame.operandOf(value), .byRows = isReadByRows(value) ? 1 : 0, .use = useOf(value)});
+    if (footprint)
+      planDeferral(*footprint);
+    uint64_t family = 0;
+    for (const Stage &stage : stages)
+      family |= familyOf(stage);
+    header.family = static_cast<int32_t>(family ^ family >> 32);
     header.slotCount = frame.size();
     header.valueCount = static_cast<int32_t>(values.size());
+    header.awaitCount = static_cast<int32_t>(awaits.size());
     header.stageCount = static_cast<int32_t>(planned.size());
     header.reach = sweep ? static_cast<int32_t>(sweep.getReach()) : 0;
     const std::string plan = (bytesOfAll<rt::SweepPlan>(header) + bytesOfAll<rt::PlannedValue>(values) +
-                              bytesOfAll<rt::PlannedStage>(planned) + bytesOfAll<rt::Operand>(operands))
+                              bytesOfAll<rt::PlannedAwait>(awaits) + bytesOfAll<rt::PlannedStage>(planned) +
+                              bytesOfAll<rt::Operand>(operands))
                                  .str();
 
     Value slots = host.write(frame);
@@ -52,6 +67,41 @@ public:
 
 private:
   int addExtra(Value value) { return extras.emplace_back(frame.reserve(1), value).first; }
+
+  Use useOf(Value array) const {
+    return !footprint || !changesIn(sweep->getParentOp(), array) ? Use::Constant
+           : footprint->whole.contains(array)                    ? Use::Whole
+                                                                 : Use::Rows;
+  }
+
+  /// A value of a map's body that depends on one index only.
+  Value evaluate(Value value, Value index) {
+    if (!op->isAncestor(value.getParentBlock()->getParentOp()))
+      return host[value];
+    Operation *source = value.getDefiningOp();
+    if (source == nullptr)
+      return index;
+    return emitScalarOp(b, source,
+                        llvm::map_to_vector(source->getOperands(), [&](Value x) { return evaluate(x, index); }));
+  }
+
+  void planDeferral(const Footprint &touched) {
+    header.deferral = touched.pinned ? Deferral::Pinned : Deferral::Rows;
+    header.endsStep = llvm::to_vector(sweep->getBlock()->getOps<SweepOp>()).back() == sweep ? 1 : 0;
+    header.firstPinSlot = frame.size();
+    for (Value row : touched.pins)
+      addExtra(host[row]);
+    for (const Wrap &wrap : touched.wraps) {
+      for (int64_t k = 0; k < std::abs(wrap.offset); ++k) {
+        Value reader = wrap.offset < 0 ? b.integer(k) : b.sub(host[wrap.rows], b.integer(k + 1));
+        addExtra(reader);
+        addExtra(evaluate(wrap.row, reader));
+      }
+    }
+    header.pinCount = frame.size() - header.firstPinSlot;
+    for (auto [stage, reach] : llvm::zip(planned, touched.reaches))
+      stage.reach = static_cast<int32_t>(reach);
+  }
 
   bool isReadByRows(Value array) const {
     return llvm::any_of(stages, [&](const Stage &stage) {
@@ -91,9 +141,12 @@ private:
       addExtra(b.mul(countPoints(map), code.nanosecondsPerPoint));
       if (map.isSparse() && stage.axis == 0)
         header.offsetsSlot = frame.slotOf(map.getPattern()[0]);
+      for (AwaitOp await : map.getBody()->getOps<AwaitOp>())
+        awaits.push_back({stage.depth, frame.slotOf(await.getArray()), addExtra(host[await.getExchange()]),
+                          stage.lagOn(await.getArray()) ? 1 : 0});
     } else if (auto product = dyn_cast<ProductOp>(stage.op)) {
       entry.kind = Kind::Product;
-      entry.slot = frame.slotOf(product.getLayout());
+      entry.slot = addExtra(host[product.getLayout()]);
       passOperands(product.getVector());
     } else {
       auto call = cast<CallOp>(stage.op);
@@ -118,7 +171,8 @@ private:
     rt::PlannedValue value{.operand = frame.operandOf(result),
                            .storage = position < std::ssize(yielded) ? Storage::Stored : Storage::Tile,
                            .stage = static_cast<int32_t>(planned.size()),
-                           .byRows = stage.writesRows(number) ? 1 : 0};
+                           .byRows = stage.writesRows(number) ? 1 : 0,
+                           .use = useOf(result)};
     if (auto full = init.getDefiningOp<FullOp>()) {
       value.start = initialised ? Start::FilledIfIdle : Start::Filled;
       value.startSlot = frame.slotOf(full.getValue());
@@ -145,11 +199,13 @@ private:
   SmallVector<Stage, 0> stages;
   SmallVector<Value> yielded;
   Value rows;
+  std::optional<Footprint> footprint; ///< Of a sweep that may be deferred.
 
   Frame frame{rt::kReservedSlots};
   SmallVector<std::pair<int, Value>> extras; ///< The contents of slots that stand for no value of the kernel.
   rt::SweepPlan header;
   SmallVector<rt::PlannedValue> values;
+  SmallVector<rt::PlannedAwait> awaits;
   SmallVector<rt::PlannedStage> planned;
   SmallVector<rt::Operand> operands;
 };

@@ -48,6 +48,7 @@ struct alignas(128) Worker {
   Memory scratch;
 };
 
+class Chain;
 class Ranks;
 struct Machine;
 
@@ -70,6 +71,7 @@ struct Context {
   BufferPool pool;
   Statistics statistics;
   Partition partition;
+  std::shared_ptr<Chain> chain;     ///< Sweeps that have been put off; null until there is one.
   Ranks *ranks = nullptr;           ///< Null unless the kernel is partitioned.
   const Machine *machine = nullptr; ///< Null for the defaults.
   bool prints = true;               ///< Of several ranks, only one does.

@@ -28,51 +28,6 @@ constexpr int64_t kCachedBytes = int64_t{1} << 20;
 /// A product pays more for the rows at its sides, so it runs ahead only where the last cache is too small.
 constexpr int64_t kCachedProductBytes = int64_t{16} << 20;
 
-struct Survey {
-  double work = 0;
-  int64_t phases = 1, bytes = 0, rowBytes = 0, tileRowBytes = 0, privateBytes = 0, reach = 0;
-  int32_t family = 0;
-  const SparseLayout *layout = nullptr;
-  bool contracts = false, whole = false, fillsRows = false, stagesShare = true;
-};
-
-Survey survey(const SweepPlan &plan, const Slot *frame) {
-  Survey found{.phases = plan.stages().back().depth + 1, .reach = plan.reach, .family = plan.family};
-  const int64_t rows = frame[kRowsSlot].i64;
-  for (const PlannedValue &value : plan.values()) {
-    if (value.operand.rank == 0)
-      continue;
-    const int64_t rowBytes = bytesFrom(value.operand, frame, 1);
-    const int64_t bytes =
-        value.storage == PlannedValue::Storage::Tile ? 0 : rowBytes * frame[value.operand.slot + 1].i64;
-    found.bytes += bytes;
-    found.rowBytes += value.byRows != 0 ? rowBytes : 0;
-    found.tileRowBytes += value.storage == PlannedValue::Storage::Tile ? rowBytes : 0;
-    found.privateBytes += value.merge != PlannedValue::Merge::None ? bytes : 0;
-    found.fillsRows |= value.byRows != 0 && value.start == PlannedValue::Start::Filled;
-  }
-  for (const PlannedStage &stage : plan.stages()) {
-    found.contracts |= stage.kind == Kind::Contraction;
-    found.whole |= stage.kind == Kind::WholeRoutine;
-    found.stagesShare &= stage.kind == Kind::Contraction || stage.kind == Kind::RowRoutine;
-    if (stage.kind <= Kind::Contraction) {
-      found.work += frame[stage.slot + 1].f64;
-    } else if (stage.kind == Kind::Product) {
-      found.layout = static_cast<const SparseLayout *>(frame[stage.slot].pointer);
-      found.work += found.layout->nanoseconds;
-      found.phases = std::max<int64_t>(found.phases, 2); // Passing x between cores costs as much as a barrier.
-      found.bytes += found.layout->bytes;
-      found.reach = std::max(found.reach, found.layout->reach);
-    } else {
-      for (const Operand &operand : plan.operands(stage))
-        found.work += kRoutineNanosecondsPerByte * static_cast<double>(bytesFrom(operand, frame));
-    }
-  }
-  if (found.layout != nullptr && rows > 0)
-    found.rowBytes += found.layout->bytes / rows;
-  return found;
-}
-
 int chooseThreads(const Context &context, const Survey &found, int64_t rows) {
   const int available = context.team.size();
   // Such stages divide the work within a row among the team, if they are given it.
@@ -149,24 +104,62 @@ bool gainsByRunningAhead(const Survey &found, int threads) {
 
 } // namespace
 
-Division divide(Context &context, const SweepPlan &plan, const Slot *frame) {
-  const Survey found = survey(plan, frame);
+Survey survey(const SweepPlan &plan, const Slot *frame) {
+  Survey found{.phases = plan.lastDepth() + 1, .reach = plan.reach, .family = plan.family};
   const int64_t rows = frame[kRowsSlot].i64;
-  context.statistics.sweeps += 1;
-  context.statistics.bytesMoved += found.bytes;
+  for (const PlannedValue &value : plan.values()) {
+    if (value.operand.rank == 0)
+      continue;
+    const int64_t rowBytes = bytesFrom(value.operand, frame, 1);
+    const int64_t bytes =
+        value.storage == PlannedValue::Storage::Tile ? 0 : rowBytes * frame[value.operand.slot + 1].i64;
+    found.bytes += bytes;
+    found.rowBytes += value.byRows != 0 ? rowBytes : 0;
+    found.tileRowBytes += value.storage == PlannedValue::Storage::Tile ? rowBytes : 0;
+    found.privateBytes += value.merge != PlannedValue::Merge::None ? bytes : 0;
+    found.fillsRows |= value.byRows != 0 && value.start == PlannedValue::Start::Filled;
+  }
+  for (const PlannedStage &stage : plan.stages()) {
+    found.contracts |= stage.kind == Kind::Contraction;
+    found.whole |= stage.kind == Kind::WholeRoutine;
+    found.stagesShare &= stage.kind == Kind::Contraction || stage.kind == Kind::RowRoutine;
+    if (stage.kind <= Kind::Contraction) {
+      found.work += frame[stage.slot + 1].f64;
+    } else if (stage.kind == Kind::Product) {
+      found.layout = static_cast<const SparseLayout *>(frame[stage.slot].pointer);
+      found.work += found.layout->nanoseconds;
+      found.phases = std::max<int64_t>(found.phases, 2); // Passing x between cores costs as much as a barrier.
+      found.bytes += found.layout->bytes;
+      found.reach = std::max(found.reach, found.layout->reach);
+    } else {
+      for (const Operand &operand : plan.operands(stage))
+        found.work += kRoutineNanosecondsPerByte * static_cast<double>(bytesFrom(operand, frame));
+    }
+  }
+  if (found.layout != nullptr && rows > 0)
+    found.rowBytes += found.layout->bytes / rows;
+  return found;
+}
 
+int64_t rowGrain(const Context &context, bool multiplies) {
+  return !multiplies ? 1 : context.finestGrain ? SparseLayout::kRowAlignment : SparseLayout::kRowGrain;
+}
+
+int64_t scratchBytes(const SweepPlan &plan, int64_t tileRowBytes, int64_t tileRows) {
+  return tileRowBytes > 0 ? roundUp(tileRowBytes * tileRows, kScratchAlignment) + kScratchAlignment * plan.valueCount
+                          : 0;
+}
+
+Division divide(Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found) {
+  const int64_t rows = frame[kRowsSlot].i64;
   Division division{.threads = chooseThreads(context, found, rows),
                     .tileRows = chooseTileRows(context, plan, found, rows)};
   if (division.threads > 1) {
     chooseBounds(context.partition, plan, frame, found, division.threads);
     division.bounds = context.partition.bounds.data();
   }
-  if (found.tileRowBytes > 0)
-    division.scratchBytes =
-        roundUp(found.tileRowBytes * division.tileRows, kScratchAlignment) + kScratchAlignment * plan.valueCount;
-  const int64_t depth = plan.stages().back().depth;
-  const int64_t grain = context.finestGrain ? SparseLayout::kRowAlignment : SparseLayout::kRowGrain;
-  const int64_t lead = roundUp(found.reach, found.layout != nullptr ? grain : 1);
+  division.scratchBytes = scratchBytes(plan, found.tileRowBytes, division.tileRows);
+  const int64_t depth = plan.lastDepth(), lead = roundUp(found.reach, rowGrain(context, found.layout != nullptr));
   if (depth > 0 && (context.finestGrain ||
                     (gainsByRunningAhead(found, division.threads) && 4 * depth * lead < rows / division.threads)))
     division.lead = lead;

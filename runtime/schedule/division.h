@@ -7,6 +7,17 @@
 
 namespace sdlc::rt {
 
+/// What a sweep costs.
+struct Survey {
+  double work = 0; ///< In nanoseconds on one thread.
+  int64_t phases = 1, bytes = 0, rowBytes = 0, tileRowBytes = 0, privateBytes = 0, reach = 0;
+  int32_t family = 0;
+  const SparseLayout *layout = nullptr;
+  bool contracts = false, whole = false, fillsRows = false, stagesShare = true;
+};
+
+Survey survey(const SweepPlan &plan, const Slot *frame);
+
 struct Division {
   int threads = 1;
   const int64_t *bounds = nullptr; ///< One more than there are threads.
@@ -16,8 +27,14 @@ struct Division {
   int64_t lead = -1;
 };
 
-/// Also counts the sweep in the context's statistics. The frame's array slots hold buffers.
-Division divide(Context &context, const SweepPlan &plan, const Slot *frame);
+/// The frame's slots of inputs hold buffers.
+Division divide(Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found);
+
+/// Rows that may start or end a tile without loss are multiples of this.
+int64_t rowGrain(const Context &context, bool multiplies);
+
+/// The scratch that a sweep needs for tiles of so many rows.
+int64_t scratchBytes(const SweepPlan &plan, int64_t tileRowBytes, int64_t tileRows);
 
 /// Values in a tile's scratch start at multiples of this.
 constexpr int64_t kScratchAlignment = 64;

@@ -17,6 +17,8 @@ void sdlc_rt_reside(Context *context, const Slot *inputs, Slot *outputs, Schedul
 /// Leaves each stored result in its slot, an array with one reference. The frame gives results' extents, and the start
 /// of scalar ones.
 void sdlc_rt_sweep(Context *context, const SweepPlan *plan, Slot *frame);
+/// Runs the sweeps that have been deferred. Until then, their results' elements may not be read.
+void sdlc_rt_flush(Context *context);
 
 /// A new reference to the same elements, in memory that may be overwritten once `buffer` is released.
 Buffer *sdlc_rt_own(Context *context, Buffer *buffer, int64_t bytes);

@@ -29,6 +29,8 @@ struct PlannedValue {
   };
   /// How threads' private copies are joined. In the order of the dialect's combiners.
   enum class Merge : int32_t { None, Add, Mul, Min, Max };
+  /// In a sweep that may be deferred: its loop never changes it, or touches it by rows, or only in pinned sweeps.
+  enum class Use : int32_t { Constant, Rows, Whole };
 
   Operand operand;
   Storage storage = Storage::Input;
@@ -38,13 +40,22 @@ struct PlannedValue {
   int32_t startSlot = kNoSlot;
   int32_t donorSlot = kNoSlot;
   int32_t byRows = 0; ///< Whether a tile touches only rows near its own.
+  Use use = Use::Constant;
+};
+
+/// A map at this depth reads an array's ghosts.
+struct PlannedAwait {
+  int32_t depth;
+  int32_t arraySlot;
+  int32_t exchangeSlot; ///< Holds an Exchange, or null.
+  int32_t byRows;       ///< Whether the exchange's interior is also the map's.
 };
 
 struct PlannedStage {
   enum class Kind : int32_t {
     Code,        ///< `slot` holds a StageCode, and the next its estimated nanoseconds: 0 for an empty index space.
     Contraction, ///< Code that packs operands for each tile, and can share its work with the team.
-    Product,     ///< `slot` holds a SparseLayout; the operands are x and y.
+    Product,     ///< `slot`, which no other stage shares, holds a SparseLayout; the operands are x and y.
     RowRoutine,  ///< `slot` holds a Routine.
     WholeRoutine
   };
@@ -54,21 +65,32 @@ struct PlannedStage {
   int32_t firstOperand = 0;
   int32_t inputs = 0;
   int32_t outputs = 0;
+  int32_t reach = 0; ///< In a sweep that may be deferred: how far from its rows it reads what the loop changes.
 };
 
-/// Followed in memory by its values, its stages in order of depth, and their operands.
+/// Followed in memory by its values, its awaits, its stages in order of depth, and their operands.
 struct SweepPlan {
+  /// Whether it may wait for later sweeps, to share their tiles: by rows, or whole, as it touches only pinned rows.
+  enum class Deferral : int32_t { None, Rows, Pinned };
+
   int32_t slotCount = 0;
   int32_t valueCount = 0;
+  int32_t awaitCount = 0;
   int32_t stageCount = 0;
   int32_t reach = 0;
   /// Stands for the axis classes of its stages. Ranks that repeat a sum must divide it alike, or their bits would
   /// differ, so a sweep follows the division only of one of its own family.
   int32_t family = 0;
   int32_t offsetsSlot = kNoSlot; ///< A sparse pattern's row offsets, by which threads share the rows.
+  Deferral deferral = Deferral::None;
+  int32_t endsStep = 0; ///< Whether it is the last of its loop's body.
+  /// Slots that hold the numbers of rows that it touches, or whose points it computes, regardless of any reach.
+  int32_t firstPinSlot = 0, pinCount = 0;
 
   std::span<const PlannedValue> values() const { return after<PlannedValue>(this + 1, valueCount); }
-  std::span<const PlannedStage> stages() const { return after<PlannedStage>(values().data() + valueCount, stageCount); }
+  std::span<const PlannedAwait> awaits() const { return after<PlannedAwait>(values().data() + valueCount, awaitCount); }
+  std::span<const PlannedStage> stages() const { return after<PlannedStage>(awaits().data() + awaitCount, stageCount); }
+  int lastDepth() const { return stages().back().depth; }
   std::span<const Operand> operands(const PlannedStage &stage) const {
     return after<Operand>(stages().data() + stageCount, stage.firstOperand + stage.inputs + stage.outputs)
         .subspan(stage.firstOperand);

@@ -1,36 +1,25 @@
 // Runs a sweep. With a lead L, a thread that owns rows [B, E) first runs depth d on [B + dL, E - dL), which needs only
 // its own rows of lesser depths, tile by tile with each depth L rows behind the last. Then, one depth after another,
-// all threads run what they left at their sides.
+// all threads run what they left at their sides. Rows that wait for another rank are left in the same way: a depth's
+// exchanges start, the threads run its other rows, the exchanges finish, and the threads run those.
 #include "runtime/schedule/arrays.h"
-#include "runtime/schedule/division.h"
+#include "runtime/schedule/chain.h"
 #include "runtime/schedule/entry_points.h"
+#include "runtime/schedule/fetches.h"
+#include "runtime/schedule/tiles.h"
 
-#include <algorithm>
 #include <new>
+#include <utility>
 
 namespace sdlc::rt {
 namespace {
 
-using Kind = PlannedStage::Kind;
 using Merge = PlannedValue::Merge;
 using Start = PlannedValue::Start;
 using Storage = PlannedValue::Storage;
 
-void reserve(Memory &memory, int64_t bytes) {
-  if (memory.size() < bytes) {
-    memory = {};
-    memory = Memory(bytes);
-  }
-}
-
-bool isIdle(const PlannedStage &stage, const Slot *frame) {
-  return stage.kind <= Kind::Contraction && frame[stage.slot + 1].f64 == 0;
-}
-
-bool needsFill(const SweepPlan &plan, const PlannedValue &value, const Slot *frame) {
-  return value.start == Start::Filled ||
-         (value.start == Start::FilledIfIdle && isIdle(plan.stages()[value.stage], frame));
-}
+/// A depth that waits for an exchange keeps this many tiles back, so that there is work while the messages travel.
+constexpr int64_t kOverlappedTiles = 2;
 
 void allocate(Context &context, const SweepPlan &plan, const PlannedValue &value, Slot *frame) {
   const int64_t bytes = bytesFrom(value.operand, frame);
@@ -47,17 +36,20 @@ void allocate(Context &context, const SweepPlan &plan, const PlannedValue &value
 /// in memory by its bounds and its frame, and refers to nothing else that changes, so all of it arrives at once.
 class Sweep {
 public:
-  static Sweep &brief(Context &context, const SweepPlan &plan, const Slot *frame) {
-    const Division division = divide(context, plan, frame);
+  static Sweep &brief(Context &context, const SweepPlan &plan, const Slot *frame, const Division &division) {
     const auto bytes = static_cast<int64_t>(sizeof(Sweep) + (division.threads + 1 + plan.slotCount) * sizeof(Slot));
     reserve(context.briefing, std::max(bytes, kBriefingBytes));
     return *new (context.briefing.data()) Sweep(context, plan, frame, division);
   }
 
-  void run(Slot *results) {
-    team.run(division.threads, *this);
-    for (int depth = 1; depth <= lastDepth() && division.threads > 1; ++depth)
-      team.run(division.threads, resume);
+  /// Phase 2d runs the rows of depth d that need no exchange, and phase 2d + 1, if there is an exchange, the others.
+  void run(Slot *results, Fetches *exchanges) {
+    fetches = exchanges;
+    for (int phase = 0; !isPast(phase); phase = after(phase)) {
+      if (fetches != nullptr)
+        phase % 2 == 0 ? fetches->start(phase / 2) : fetches->finish(phase / 2);
+      team.run(division.threads, phase == 0 ? Job(*this) : Job(resume));
+    }
     collect(results);
   }
 
@@ -66,8 +58,10 @@ public:
     for (int64_t byte = kCacheLine; byte < kBriefingBytes && thread > 0; byte += kCacheLine)
       __builtin_prefetch(reinterpret_cast<const char *>(this) + byte);
     prepare(thread);
-    runPhase(thread, workers[thread].phase = 0);
+    runPhase(thread, 0);
   }
+
+  Slot *elements() const { return frame; }
 
 private:
   static constexpr int64_t kCacheLine = 64, kBriefingBytes = 8 * kCacheLine;
@@ -80,21 +74,20 @@ private:
     frame = reinterpret_cast<Slot *>(bounds + division.threads + 1);
     std::copy_n(source, plan.slotCount, frame);
     frame[kTeamSlot].pointer = division.threads == 1 ? &team : nullptr;
-    for (const PlannedValue &value : plan.values()) {
-      if (value.operand.rank == 0 || value.storage == Storage::Tile)
-        continue;
-      frame[value.operand.slot].pointer = source[value.operand.slot].buffer->data;
-      if (value.merge != Merge::None && division.threads > 1)
+    exposeElements(plan, frame);
+    for (const PlannedValue &value : plan.values())
+      if (value.merge != Merge::None && value.operand.rank > 0 && division.threads > 1)
         privateBytes += roundUp(bytesFrom(value.operand, frame), kScratchAlignment);
-    }
   }
 
-  int lastDepth() const { return plan.stages().back().depth; }
+  bool waits(int depth) const { return fetches != nullptr && fetches->needs(depth); }
+  int after(int phase) const { return phase + (phase % 2 == 1 || waits(phase / 2) ? 1 : 2); }
+  bool isPast(int phase) const { return phase / 2 > plan.lastDepth(); }
 
   /// Gives a worker its own frame. Thread 0 accumulates into the results, and the others into private copies.
   void prepare(int thread) const {
     Worker &worker = workers[thread];
-    worker.frame.assign(frame, frame + plan.slotCount);
+    beginTiles(worker, plan, frame);
     reserve(worker.scratch, division.scratchBytes + (thread > 0 ? privateBytes : 0));
     char *spare = worker.scratch.data<char>() + division.scratchBytes;
     for (const PlannedValue &value : plan.values()) {
@@ -111,15 +104,12 @@ private:
         spare += roundUp(bytes, kScratchAlignment);
       }
     }
-    if (std::ssize(worker.carries) < plan.stageCount)
-      worker.carries.resize(plan.stageCount);
-    for (int stage = 0; stage < plan.stageCount; ++stage)
-      worker.carries[stage].restart();
   }
 
   void runPhase(int thread, int phase) const {
     work(thread, phase);
-    if (thread == 0 || phase < lastDepth())
+    workers[thread].phase = after(phase);
+    if (thread == 0 || !isPast(workers[thread].phase))
       return;
     Team::Note &note = team.noteOf(thread);
     for (size_t noted = 0; const PlannedValue &value : plan.values())
@@ -132,91 +122,46 @@ private:
     return value.merge != Merge::None && value.operand.rank == 0 && noted < std::tuple_size_v<Team::Note>;
   }
 
+  Rows interior(Rows share, int depth) const { return fetches != nullptr ? share & fetches->interior(depth) : share; }
+
+  /// The rows of a depth that run in the first phase, given those of the depth before.
+  Rows ahead(Rows before, int depth) const {
+    if (division.lead < 0)
+      return {before.begin, before.begin};
+    Rows rows = interior(before.narrowed(division.lead, frame[kRowsSlot].i64), depth);
+    if (waits(depth))
+      rows = rows & Rows{0, (rows.end / division.tileRows - kOverlappedTiles) * division.tileRows};
+    return rows;
+  }
+
   void work(int thread, int phase) const {
-    Worker &worker = workers[thread];
-    const int64_t rows = frame[kRowsSlot].i64, lead = division.lead;
-    const bool alone = division.threads == 1;
-    const int64_t begin = alone ? 0 : division.bounds[thread], end = alone ? rows : division.bounds[thread + 1];
-    if (lead < 0) {
-      for (int depth = phase; depth <= (alone ? lastDepth() : phase); ++depth)
-        runRows(worker, depth, begin, end);
-      return;
-    }
-    const auto interior = [&](int depth) {
-      const int64_t low = begin == 0 ? 0 : std::min(begin + depth * lead, end);
-      return std::pair{low, end == rows ? end : std::max(end - depth * lead, low)};
-    };
-    if (phase > 0) {
-      runRows(worker, phase, begin, interior(phase).first);
-      runRows(worker, phase, interior(phase).second, end);
-      return;
-    }
-    for (int64_t front = begin; front < end + lastDepth() * lead; front += division.tileRows) {
-      for (int depth = 0; depth <= lastDepth(); ++depth) {
-        const auto [low, high] = interior(depth);
-        const int64_t first = front - depth * lead;
-        runRows(worker, depth, std::max(first, low), std::min(first + division.tileRows, high));
-      }
-    }
+    const Tiles tiles{plan, workers[thread], workers[thread].scratch.data(), division.tileRows};
+    const Rows share = division.threads == 1 ? Rows{0, frame[kRowsSlot].i64}
+                                             : Rows{division.bounds[thread], division.bounds[thread + 1]};
+    Rows done = interior(share, 0);
+    if (phase == 0)
+      return division.lead < 0 ? tiles.run(0, done) : runAhead(tiles, done);
+    const int depth = phase / 2;
+    Rows due = interior(share, depth);
+    if (phase % 2 == 1)
+      done = std::exchange(due, share);
+    for (int before = 1; before <= depth && phase % 2 == 0; ++before)
+      done = ahead(done, before);
+    done = done.empty() ? Rows{due.begin, due.begin} : done;
+    // The upper side goes first, since a product is cheapest where it left off.
+    tiles.run(depth, {done.end, due.end});
+    tiles.run(depth, {due.begin, done.begin});
   }
 
-  void runRows(Worker &worker, int depth, int64_t begin, int64_t end) const {
-    for (; begin < end; begin += division.tileRows)
-      runTile(worker, depth, begin, std::min(begin + division.tileRows, end));
-  }
-
-  void runTile(Worker &worker, int depth, int64_t begin, int64_t end) const {
-    Slot *own = worker.frame.data();
-    auto spare = reinterpret_cast<uintptr_t>(worker.scratch.data());
-    for (const PlannedValue &value : plan.values()) {
-      if (value.byRows == 0 || value.storage == Storage::Input || plan.stages()[value.stage].depth != depth ||
-          (value.storage == Storage::Stored && !needsFill(plan, value, frame)))
-        continue;
-      const int64_t rowBytes = bytesFrom(value.operand, own, 1);
-      Slot &slot = own[value.operand.slot];
-      if (value.storage == Storage::Tile) {
-        // Stages number rows as in the whole array, so it appears to start before the scratch.
-        slot.i64 = static_cast<int64_t>(spare - begin * rowBytes);
-        spare += roundUp(rowBytes * division.tileRows, kScratchAlignment);
-      }
-      if (needsFill(plan, value, frame))
-        fill(nullptr, rowAt(slot, begin, rowBytes), (end - begin) * rowBytes, value.operand.element,
-             own[value.startSlot]);
-    }
-    for (const PlannedStage &stage : plan.stages()) {
-      if (stage.depth != depth || isIdle(stage, frame))
-        continue;
-      if (stage.kind <= Kind::Contraction) {
-        reinterpret_cast<StageCode *>(own[stage.slot].pointer)(own, begin, end);
-      } else if (stage.kind == Kind::Product) {
-        const std::span<const Operand> vectors = plan.operands(stage);
-        static_cast<const SparseLayout *>(own[stage.slot].pointer)
-            ->multiply(own[vectors[0].slot].pointer, own[vectors[1].slot].pointer, begin, end,
-                       worker.carries[&stage - plan.stages().data()]);
-      } else {
-        callRoutine(worker, stage, begin, end);
+  void runAhead(const Tiles &tiles, Rows first) const {
+    for (int64_t front = first.begin; front < first.end + plan.lastDepth() * division.lead; front += tiles.tileRows) {
+      Rows rows = first;
+      for (int depth = 0; depth <= plan.lastDepth(); ++depth) {
+        rows = depth > 0 ? ahead(rows, depth) : rows;
+        const int64_t begin = front - depth * division.lead;
+        tiles.run(depth, rows & Rows{begin, begin + tiles.tileRows});
       }
     }
-  }
-
-  static void *rowAt(Slot array, int64_t row, int64_t rowBytes) {
-    array.i64 += row * rowBytes;
-    return array.pointer;
-  }
-
-  void callRoutine(Worker &worker, const PlannedStage &stage, int64_t begin, int64_t end) const {
-    worker.slices = worker.frame;
-    worker.views.clear();
-    for (const Operand &operand : plan.operands(stage)) {
-      Slot *slots = operand.rank > 0 ? worker.slices.data() : worker.frame.data();
-      if (stage.kind == Kind::RowRoutine && operand.rank > 0) {
-        slots[operand.slot].pointer = rowAt(worker.frame[operand.slot], begin, bytesFrom(operand, slots, 1));
-        slots[operand.slot + 1].i64 = end - begin;
-      }
-      worker.views.push_back(viewOf(operand, slots));
-    }
-    reinterpret_cast<Routine *>(frame[stage.slot].pointer)(worker.views.data(), worker.views.data() + stage.inputs,
-                                                           static_cast<Team *>(worker.frame[kTeamSlot].pointer));
   }
 
   /// Joins the threads' parts in a fixed order.
@@ -234,7 +179,7 @@ private:
   }
 
   struct Resume {
-    void operator()(int thread) const { sweep.runPhase(thread, ++sweep.workers[thread].phase); }
+    void operator()(int thread) const { sweep.runPhase(thread, sweep.workers[thread].phase); }
     const Sweep &sweep;
   };
 
@@ -243,6 +188,7 @@ private:
   const SweepPlan &plan;
   Slot *frame; ///< Its array slots hold element pointers.
   Division division;
+  Fetches *fetches = nullptr; ///< Null if no stage waits for another rank.
   int64_t privateBytes = 0;
   const Resume resume{*this};
 };
@@ -250,10 +196,21 @@ private:
 } // namespace
 
 void sdlc_rt_sweep(Context *context, const SweepPlan *plan, Slot *frame) {
+  const Survey found = survey(*plan, frame);
+  const Division division = divide(*context, *plan, frame, found);
+  context->statistics.sweeps += 1;
+  if (plan->deferral != SweepPlan::Deferral::None && defer(*context, *plan, frame, found, division))
+    return;
+  sdlc_rt_flush(context);
+  context->statistics.bytesMoved += found.bytes;
   for (const PlannedValue &value : plan->values())
     if (value.storage == Storage::Stored && value.operand.rank > 0)
       allocate(*context, *plan, value, frame);
-  Sweep::brief(*context, *plan, frame).run(frame);
+  Sweep &sweep = Sweep::brief(*context, *plan, frame, division);
+  if (context->ranks == nullptr)
+    return sweep.run(frame, nullptr);
+  Fetches fetches(*plan, sweep.elements(), rowGrain(*context, found.layout != nullptr));
+  sweep.run(frame, fetches.empty() ? nullptr : &fetches);
 }
 
 } // namespace sdlc::rt

@@ -1,0 +1,236 @@
+// The schedule goes on as if each sweep had run, and releases buffers that waiting sweeps still need. The chain holds
+// those, and hands one out again only for an array with the same rows, so that the wavefront orders the two uses. A
+// loop therefore takes no more memory than without time tiles, and writes where it has just read.
+#include "runtime/schedule/chain.h"
+
+#include "runtime/planner/machine.h"
+#include "runtime/schedule/arrays.h"
+#include "runtime/schedule/entry_points.h"
+#include "runtime/schedule/exchange.h"
+#include "runtime/schedule/tiles.h"
+#include "runtime/schedule/wavefront.h"
+
+#include <bit>
+
+namespace sdlc::rt {
+namespace {
+
+using Deferral = SweepPlan::Deferral;
+using Storage = PlannedValue::Storage;
+using Use = PlannedValue::Use;
+
+/// The steps of a block: at most, at most for `auto`, and for `auto` at the finest grain.
+constexpr int kMaxSteps = 256, kMaxAutoSteps = 64, kFinestSteps = 3;
+/// Tiles of short rows start on whole vectors.
+constexpr int64_t kGrainBytes = 512;
+int64_t tune(const char *name, int64_t usual) { return getenv(name) ? atoll(getenv(name)) : usual; }
+
+const Machine &machineOf(const Context &context) {
+  static constexpr Machine kDefault;
+  return context.machine != nullptr ? *context.machine : kDefault;
+}
+
+/// What one thread's rows between the first link and the last may take. Others use the last cache too.
+int64_t cacheBudget(const Context &context, int threads) {
+  const Machine &machine = machineOf(context);
+  return machine.l2Bytes + machine.l3Bytes / (2 * std::max(threads, 2));
+}
+
+bool isForced(const Context &context) { return context.sStep != Context::kAutoSteps || context.finestGrain; }
+
+bool exchanges(const SweepPlan &plan, const Slot *frame) {
+  return std::ranges::any_of(plan.stages(),
+                             [&](const PlannedStage &stage) {
+                               return stage.kind == PlannedStage::Kind::Product &&
+                                      static_cast<const SparseLayout *>(frame[stage.slot].pointer)->exchange != nullptr;
+                             }) ||
+         std::ranges::any_of(plan.awaits(),
+                             [&](const PlannedAwait &await) { return frame[await.exchangeSlot].pointer != nullptr; });
+}
+
+/// Whether a sweep's rows leave a core's own cache, and a few repetitions of it would find them in some cache.
+bool gains(const Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads) {
+  if (found.bytes < 4 * machineOf(context).l2Bytes * threads)
+    return false;
+  int64_t reach = found.reach;
+  for (const PlannedStage &stage : plan.stages())
+    reach = std::max<int64_t>(reach, stage.reach);
+  const int64_t rows = (2 * (plan.lastDepth() + 1) + 1) * reach + 1;
+  return rows <= frame[kRowsSlot].i64 / (2 * threads) && rows * found.rowBytes <= cacheBudget(context, threads);
+}
+
+} // namespace
+
+class Chain {
+public:
+  bool isOpen(const Context &context) const { return call == context.call && !wavefront.empty(); }
+
+  bool defer(Context &context, const SweepPlan &plan, Slot *frame, const Survey &found, const Division &division) {
+    if (!isOpen(context))
+      reset(context); // A call that failed may have left sweeps, whose buffers the pool has taken back.
+    if (!std::ranges::all_of(plan.values(), [&](const PlannedValue &value) { return canWait(plan, value, frame); }))
+      return false;
+    for (const PlannedValue &value : plan.values()) {
+      if (value.storage == Storage::Input)
+        hold(frame[value.operand.slot].buffer, value, frame);
+      else if (value.donorSlot != kNoSlot)
+        hold(frame[value.donorSlot].buffer, value, frame);
+    }
+    for (const PlannedValue &value : plan.values())
+      if (value.storage == Storage::Stored)
+        frame[value.operand.slot].buffer = allocate(context.pool, value, frame);
+    if (plan.deferral == Deferral::Rows)
+      measure(plan, frame, found, division);
+    wavefront.add(plan, frame, found.tileRowBytes, division.tileRows);
+    steps += plan.endsStep;
+    if (hoards || (plan.endsStep != 0 && isFull(context)))
+      flush(context);
+    return true;
+  }
+
+  void flush(Context &context) {
+    const int64_t grain = std::max(rowGrain(context, !layouts.empty()), context.finestGrain ? 1 : vectorGrain());
+    for (int64_t &bound : std::span(bounds).first(bounds.size() - 1))
+      bound = bound / grain * grain;
+    wavefront.run(context, bounds, roundUp(tileRows(context), grain), grain);
+    if (steps > 1 || isForced(context)) {
+      context.statistics.blocks += 1;
+      context.statistics.acceptedSteps += steps;
+    }
+    context.statistics.bytesMoved += bytes;
+    for (const Held &each : held)
+      context.pool.release(each.buffer);
+    reset(context);
+  }
+
+private:
+  struct Held {
+    Buffer *buffer;
+    Use use;
+    int64_t bytes, rowBytes;
+  };
+
+  void reset(const Context &context) {
+    call = context.call;
+    wavefront.clear();
+    held.clear();
+    layouts.clear();
+    bounds.assign(2, 0);
+    steps = 0;
+    bytes = rowBytes = tileRowBytes = 0;
+    hoards = false;
+  }
+
+  bool holds(const Buffer *buffer) const { return std::ranges::find(held, buffer, &Held::buffer) != held.end(); }
+
+  /// The donor, if only the schedule and the chain refer to it.
+  Buffer *donorOf(const PlannedValue &value, const Slot *frame) const {
+    Buffer *donor = value.donorSlot != kNoSlot ? frame[value.donorSlot].buffer : nullptr;
+    return donor != nullptr && donor->references == (holds(donor) ? 2 : 1) ? donor : nullptr;
+  }
+
+  /// False for a result that has to be copied or filled whole before its stage.
+  bool canWait(const SweepPlan &plan, const PlannedValue &value, const Slot *frame) const {
+    if (value.start == PlannedValue::Start::Copied)
+      return donorOf(value, frame) != nullptr;
+    return value.byRows != 0 || !needsFill(plan, value, frame);
+  }
+
+  void hold(Buffer *buffer, const PlannedValue &value, const Slot *frame) {
+    if (holds(buffer))
+      return;
+    ++buffer->references;
+    const Held &added =
+        held.emplace_back(Held{buffer, value.use, bytesFrom(value.operand, frame), bytesFrom(value.operand, frame, 1)});
+    bytes += added.bytes;
+    rowBytes += value.use == Use::Rows || (value.use == Use::Constant && value.byRows != 0) ? added.rowBytes : 0;
+  }
+
+  Buffer *allocate(BufferPool &pool, const PlannedValue &value, const Slot *frame) {
+    const int64_t size = bytesFrom(value.operand, frame), rowSize = bytesFrom(value.operand, frame, 1);
+    const auto isSpare = [](const Held &each) { return each.buffer->references == 1; };
+    const auto spare = std::ranges::find_if(held, [&](const Held &each) {
+      return isSpare(each) && each.use == value.use && each.bytes == size && each.rowBytes == rowSize;
+    });
+    Buffer *buffer = donorOf(value, frame);
+    if (buffer == nullptr && spare != held.end())
+      buffer = spare->buffer;
+    if (buffer != nullptr) {
+      pool.renew(buffer);
+      ++buffer->references;
+      return buffer;
+    }
+    hoards |= steps >= 2 && std::ranges::any_of(held, isSpare);
+    buffer = pool.acquire(size);
+    hold(buffer, value, frame);
+    return buffer;
+  }
+
+  void measure(const SweepPlan &plan, const Slot *frame, const Survey &found, const Division &division) {
+    const int64_t rows = frame[kRowsSlot].i64, most = std::max(rows, bounds.back());
+    if (division.threads > threads() || (division.threads > 1 && rows > 2 * bounds.back()))
+      bounds.assign(division.bounds, division.bounds + division.threads + 1);
+    bounds.back() = most;
+    tileRowBytes = std::max(tileRowBytes, found.tileRowBytes);
+    for (const PlannedStage &stage : plan.stages()) {
+      const auto *layout = static_cast<const SparseLayout *>(frame[stage.slot].pointer);
+      if (stage.kind == PlannedStage::Kind::Product && std::ranges::find(layouts, layout) == layouts.end()) {
+        layouts.push_back(layout);
+        bytes += layout->bytes;
+        rowBytes += layout->bytes / std::max<int64_t>(rows, 1);
+      }
+    }
+  }
+
+  int threads() const { return static_cast<int>(bounds.size()) - 1; }
+
+  int64_t vectorGrain() const {
+    return static_cast<int64_t>(std::bit_floor<uint64_t>(std::max<int64_t>(kGrainBytes / (rowBytes + 1), 1)));
+  }
+
+  /// A tile finds in the second-level cache what the link before left there.
+  int64_t tileRows(const Context &context) const {
+    if (context.finestGrain)
+      return 3;
+    return tune("TR", std::max<int64_t>(machineOf(context).l2Bytes / 4 / (rowBytes + tileRowBytes + 1), 2));
+  }
+
+  bool isFull(const Context &context) const {
+    if (isForced(context))
+      return steps >= (context.sStep == Context::kAutoSteps ? kFinestSteps : std::min(context.sStep, kMaxSteps));
+    // The rows in flight if another step is added.
+    const int64_t span = wavefront.span() + (wavefront.span() + wavefront.reach()) / steps;
+    return steps >= kMaxAutoSteps || span > bounds.back() / (2 * threads()) ||
+           (span + 2 * wavefront.reach() + tileRows(context)) * rowBytes > cacheBudget(context, threads());
+  }
+
+  int64_t call = 0;
+  Wavefront wavefront;
+  std::vector<Held> held; ///< Each with one reference.
+  std::vector<const SparseLayout *> layouts;
+  std::vector<int64_t> bounds;
+  int steps = 0;
+  int64_t bytes = 0, rowBytes = 0, tileRowBytes = 0;
+  bool hoards = false; ///< Whether arrays change their sizes, so that spare buffers pile up.
+};
+
+bool defer(Context &context, const SweepPlan &plan, Slot *frame, const Survey &found, const Division &division) {
+  if (context.sStep == Context::kNoSteps)
+    return false;
+  const bool joins = context.chain && context.chain->isOpen(context);
+  // A small sweep joins others, but does not start a chain.
+  const bool repays = isForced(context) || (joins && (plan.deferral == Deferral::Pinned || found.layout == nullptr)) ||
+                      (plan.deferral == Deferral::Rows && gains(context, plan, frame, found, division.threads));
+  if (!repays || exchanges(plan, frame))
+    return false;
+  if (!context.chain)
+    context.chain = std::make_shared<Chain>();
+  return context.chain->defer(context, plan, frame, found, division);
+}
+
+void sdlc_rt_flush(Context *context) {
+  if (context->chain && context->chain->isOpen(*context))
+    context->chain->flush(*context);
+}
+
+} // namespace sdlc::rt
