@@ -1,6 +1,7 @@
 """Fixtures for end-to-end tests, which drive the built `sdlc` as a user would."""
 
 import itertools
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -13,6 +14,19 @@ from threadpoolctl import threadpool_limits
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SDLC_BUILD", ROOT / "build"))
 PRELUDE = "#include <sdlc/sdlc.h>\nusing namespace sdlc;\n#line 1\n"
+
+
+RANKS_TIMEOUT = 180
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_plm": "isolated",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
 
 
 class Sdlc:
@@ -54,7 +68,20 @@ class Sdlc:
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=600,
+            timeout=RANKS_TIMEOUT if "--ranks" in words else 600,
+            check=False,
+        )
+
+    def mpirun(self, ranks, *words, env=None):
+        """Runs a program under MPI's own launcher and returns the CompletedProcess."""
+        return subprocess.run(
+            ["timeout", "--kill-after=10", str(RANKS_TIMEOUT), "mpirun", "-q", "-n", str(ranks), *map(str, words)],
+            cwd=self.folder,
+            env={**OPEN_MPI, **os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
             check=False,
         )
 
@@ -65,15 +92,23 @@ class Sdlc:
         path.write_text(source if "sdlc/sdlc.h" in source else PRELUDE + source)
         return Path(path.name)
 
-    def attempt(self, source, inputs=None, *, target=None, kernel=None, options=()):
-        """Runs a kernel and returns the CompletedProcess, whose `outputs` holds the results by name."""
+    def attempt(self, source, inputs=None, *, target=None, kernel=None, options=(), ranks=None, split="all", env=None):
+        """Runs a kernel and returns the CompletedProcess, whose `outputs` holds the results by name.
+
+        With `ranks`, it runs partitioned with `--split SPLIT` (None leaves the layout to the planner), and `stats`
+        holds the JSON of --stats.
+        """
         call = self.folder / f"call{next(self._calls)}"
         call.mkdir()
         words = ["run", self.source_file(source), "--target", target or self.target, "--out-dir", call / "out"]
         words += [
             f"{name}={_input_word(call / str(k), value)}" for k, (name, value) in enumerate((inputs or {}).items())
         ]
-        process = self.command(*words, *(["--kernel", kernel] if kernel else []), *options)
+        if ranks:
+            words += ["--ranks", ranks, "--stats", call / "stats.json", *(["--split", split] if split else [])]
+        process = self.command(*words, *(["--kernel", kernel] if kernel else []), *options, env=env)
+        if (call / "stats.json").exists():
+            process.stats = json.loads((call / "stats.json").read_text())
         process.outputs = {
             path.stem: np.load(path) if path.suffix == ".npy" else scipy.sparse.csr_array(scipy.sparse.load_npz(path))
             for path in (call / "out").glob("*")
@@ -113,6 +148,12 @@ def _input_word(stem, value):
 @pytest.fixture(scope="session", autouse=True)
 def _cache():
     os.environ.setdefault("SDLC_CACHE", str(BUILD / "test-cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ranks():
+    """Ranks that wait give their core to the tests beside them."""
+    os.environ.setdefault("OMPI_MCA_mpi_yield_when_idle", "1")
 
 
 @pytest.fixture(scope="session", autouse=True)

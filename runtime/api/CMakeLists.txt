@@ -1,1 +1,2 @@
-target_sources(sdlc-runtime PRIVATE architecture.cpp context.cpp invoke.cpp results.cpp sparse.cpp tensor.cpp)
+target_sources(sdlc-runtime PRIVATE architecture.cpp context.cpp invoke.cpp results.cpp settings.cpp sparse.cpp
+                                    tensor.cpp)

@@ -51,3 +51,13 @@ int sdlc_last_statistics(sdlc_context *context, sdlc_statistics *statistics) {
                    last.inspectionSeconds};
   });
 }
+
+int sdlc_last_counters(sdlc_context *context, sdlc_counters *counters) {
+  return guarded(context, [&] {
+    checkStruct(counters, "sdlc_counters");
+    const Statistics &last = context->core.statistics;
+    *counters = {sizeof(sdlc_counters), last.blocks, last.acceptedSteps, last.fallbackSteps};
+    if (context->membership)
+      context->membership->addTraffic(context->core.call, *counters);
+  });
+}

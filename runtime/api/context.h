@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/api/kernel.h"
+#include "runtime/api/settings.h"
 #include "runtime/api/status.h"
 #include "runtime/core/context.h"
 
@@ -8,12 +9,28 @@
 #include <string>
 #include <vector>
 
+namespace sdlc::rt {
+
+/// What a context holds once it has a communicator. Only libraries built with --mpi know more of it.
+class Membership {
+public:
+  virtual ~Membership() = default;
+  /// Adds the traffic of the call with this number, if that was partitioned.
+  virtual void addTraffic(int64_t call, sdlc_counters &counters) const = 0;
+};
+
+} // namespace sdlc::rt
+
 struct sdlc_context {
   static constexpr int kMaxThreads = 1024;
-  explicit sdlc_context(int threads) : core(threads) {}
+  explicit sdlc_context(int threads) : threadsWanted(threads), core(threads) {}
 
   int32_t layoutVersion = SDLC_LAYOUT_VERSION;
   std::string error;
+  sdlc::rt::Settings settings;
+  /// Before `core`, whose buffers may hold plans for messages and so must go first.
+  std::unique_ptr<sdlc::rt::Membership> membership;
+  int threadsWanted; ///< 0 for the default.
   sdlc::rt::Context core;
   /// Identifies the context to sparse handles. They share it, so no later context can have the same address.
   std::shared_ptr<const int> identity = std::make_shared<int>();

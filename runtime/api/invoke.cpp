@@ -103,6 +103,8 @@ void invoke(sdlc_context &context, const sdlc_kernel &kernel, const std::functio
   checkDestinations(context, kernel, outputs);
   Slot *results = arguments.next;
   context.core.beginCall(arguments.bytes);
+  context.core.sStep = context.settings.sStep.value_or(kernel.s_step);
+  context.core.machine = context.settings.machine.get();
   schedule(&context.core, context.slots.data(), results);
   deliverResults(context.core.pool, kernel, results, outputs);
 }

@@ -24,14 +24,6 @@ struct Allocation {
   std::unique_ptr<sdlc_sparse> matrix;
 };
 
-/// The caller's buffer for a result, or null where we allocate it.
-const DLTensor *destinationOf(const sdlc_parameter &parameter, const void *output) {
-  if (output == nullptr || parameter.sparse || parameter.rank == 0)
-    return nullptr;
-  const DLTensor &tensor = static_cast<const DLManagedTensor *>(output)->dl_tensor;
-  return tensor.ndim == 0 && tensor.data == nullptr ? nullptr : &tensor;
-}
-
 std::span<const int64_t> shapeIn(const Slot *slots, const sdlc_parameter &parameter) {
   return {&slots[1].i64, static_cast<size_t>(parameter.rank)};
 }
@@ -105,6 +97,13 @@ template <class Visit> void forEachWanted(const sdlc_kernel &kernel, Slot *slots
 }
 
 } // namespace
+
+const DLTensor *destinationOf(const sdlc_parameter &parameter, const void *output) {
+  if (output == nullptr || parameter.sparse || parameter.rank == 0)
+    return nullptr;
+  const DLTensor &tensor = static_cast<const DLManagedTensor *>(output)->dl_tensor;
+  return tensor.ndim == 0 && tensor.data == nullptr ? nullptr : &tensor;
+}
 
 void checkDestinations(const sdlc_context &context, const sdlc_kernel &kernel, void *const *outputs) {
   for (int k = 0; k < kernel.output_count; ++k) {

@@ -4,6 +4,9 @@
 
 namespace sdlc::rt {
 
+/// The caller's buffer for a result, or null where we allocate it.
+const DLTensor *destinationOf(const sdlc_parameter &parameter, const void *output);
+
 /// Before a call: refuses callers' buffers of the wrong kind, and those that overlap each other or a sparse input.
 void checkDestinations(const sdlc_context &context, const sdlc_kernel &kernel, void *const *outputs);
 

@@ -41,8 +41,10 @@ bool sdlc_sparse::hold(sdlc_context &context) {
     if (moved)
       context.core.pool.renew(&part);
   }
-  if (moved)
+  if (moved) {
     lastContext = context.identity;
+    distribution.reset();
+  }
   return true;
 }
 

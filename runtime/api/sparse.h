@@ -31,6 +31,10 @@ struct sdlc_sparse {
   int64_t columns;
   int64_t entries;
   std::array<sdlc::rt::Buffer, 3> parts;
+  /// Where these are only some rows of a matrix that ranks share; otherwise `wholeRows` is negative.
+  int64_t firstRow = 0, wholeRows = -1;
+  /// What partitioned calls on one context keep with the handle.
+  std::unique_ptr<sdlc::rt::Derived> distribution;
 
 private:
   std::array<sdlc::rt::Memory, 3> owned;

@@ -54,6 +54,14 @@ std::optional<DLDataType> typeNamed(std::string_view name) {
 
 std::string shapeText(std::span<const int64_t> shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
+int64_t elementCount(std::span<const int64_t> shape, const char *name) {
+  int64_t count = 1;
+  for (int64_t extent : shape)
+    if (extent < 0 || __builtin_mul_overflow(count, extent, &count) || count > kMaxElements)
+      refuse("{} has the impossible shape {}", name, shapeText(shape));
+  return count;
+}
+
 static const DLTensor &nonNull(const DLTensor *tensor, const char *name) {
   if (tensor == nullptr)
     refuse("{} is null; pass a DLTensor", name);
@@ -73,9 +81,7 @@ Tensor::Tensor(const DLTensor *given, const sdlc_parameter &parameter) : tensor(
     refuse("{} has rank {} but must have rank {}", name, tensor.ndim, parameter.rank);
   if (tensor.shape == nullptr)
     refuse("the shape of {} is null", name);
-  for (int64_t extent : shape())
-    if (extent < 0 || __builtin_mul_overflow(count, extent, &count) || count > kMaxElements)
-      refuse("{} has the impossible shape {}", name, shapeText(shape()));
+  count = elementCount(shape(), name);
   if (tensor.data == nullptr && count > 0)
     refuse("{} has shape {} but its data is null", name, shapeText(shape()));
 }

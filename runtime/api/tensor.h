@@ -25,6 +25,9 @@ std::string nameOf(DLDataType type);
 std::optional<DLDataType> typeNamed(std::string_view name);
 std::string shapeText(std::span<const int64_t> shape);
 
+/// Refuses a shape that no array can have.
+int64_t elementCount(std::span<const int64_t> shape, const char *name);
+
 /// The addresses from `begin` up to `end`.
 struct Footprint {
   uintptr_t begin = 0;

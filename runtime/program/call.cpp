@@ -46,8 +46,8 @@ formats::Array toArray(const sdlc_parameter &parameter, const std::shared_ptr<Re
 
 } // namespace
 
-std::vector<formats::Array> call(sdlc_context &context, const sdlc_kernel &kernel,
-                                 const std::function<rt::Schedule> &schedule, std::span<const formats::Array> inputs) {
+std::vector<formats::Array> call(const sdlc_kernel &kernel, std::span<const formats::Array> inputs,
+                                 const Invocation &invoke) {
   std::deque<sdlc_sparse> matrices;
   std::deque<DLTensor> tensors;
   std::vector<const void *> arguments;
@@ -70,7 +70,7 @@ std::vector<formats::Array> call(sdlc_context &context, const sdlc_kernel &kerne
   for (const sdlc_parameter &parameter : rt::outputsOf(kernel))
     places.push_back(results.emplace_back(std::make_shared<Result>())->placeFor(parameter));
 
-  rt::invoke(context, kernel, schedule, arguments.data(), places.data());
+  invoke(arguments.data(), places.data());
 
   std::vector<formats::Array> arrays;
   for (size_t k = 0; k < results.size(); ++k)

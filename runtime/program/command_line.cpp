@@ -1,5 +1,6 @@
 #include "runtime/program/command_line.h"
 
+#include "runtime/api/settings.h"
 #include "runtime/core/error.h"
 #include "runtime/program/suggest.h"
 
@@ -25,6 +26,8 @@ int exitStatusOf(const std::string &program, const std::function<void()> &body) 
     if (std::fflush(stdout) != 0)
       rt::fail("cannot write to standard output: {}", std::strerror(errno));
     return 0;
+  } catch (const ExitStatus &failure) {
+    return failure.status;
   } catch (const UsageError &failure) {
     return report(failure.what(), 2);
   } catch (const std::bad_alloc &) {
@@ -89,13 +92,21 @@ void CommandLine::choice(const std::string &name, std::string &value, std::vecto
   app->add_option(name, set, help)->type_name("NAME")->take_last();
 }
 
-void CommandLine::unavailable(const std::string &name, const std::string &feature, std::vector<std::string> harmless) {
-  const auto check = [name, feature, harmless = std::move(harmless)](const CLI::results_t &given) {
-    if (given.empty() || std::ranges::find(harmless, given.back()) == harmless.end())
-      rt::fail("{}: {} is not available in this version; leave the option out", name, feature);
+void CommandLine::steps(std::optional<int> &value, const std::string &help) {
+  const auto set = [this, &value](const CLI::results_t &given) {
+    value = rt::parseSteps(given.back());
+    if (!value)
+      reject(fmt::format("--s-step needs {}, not '{}'", rt::kStepsSpelling, given.back()));
     return true;
   };
-  app->add_option(name, check)->expected(0, 1)->take_last()->group("");
+  app->add_option("--s-step", set, help)->type_name("S")->take_last();
+}
+
+void CommandLine::unavailable(const std::string &name, const std::string &feature) {
+  const auto refuse = [name, feature](const CLI::results_t &) -> bool {
+    rt::fail("{}: {} is not available in this version; leave the option out", name, feature);
+  };
+  app->add_option(name, refuse)->expected(0, 1)->take_last()->group("");
 }
 
 void CommandLine::misplaced(const std::string &name, const std::string &advice) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -19,6 +20,11 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+/// Ends the program after a failure that has been reported already.
+struct ExitStatus {
+  int status;
+};
+
 /// Runs `body`, prints any failure after `program`, and returns the exit status.
 int exitStatusOf(const std::string &program, const std::function<void()> &body);
 
@@ -34,8 +40,10 @@ public:
              const std::string &help);
   void count(const std::string &name, int &value, int most, const std::string &help);
   void choice(const std::string &name, std::string &value, std::vector<std::string> choices, const std::string &help);
-  /// An option of a feature that this version lacks. It is refused unless its value is one of `harmless`.
-  void unavailable(const std::string &name, const std::string &feature, std::vector<std::string> harmless = {});
+  /// The option --s-step.
+  void steps(std::optional<int> &value, const std::string &help);
+  /// An option of a feature that this version lacks. It is refused.
+  void unavailable(const std::string &name, const std::string &feature);
   /// An option that the user may well expect here. It is refused, with `advice`.
   void misplaced(const std::string &name, const std::string &advice);
   /// Lets the message for an unknown option say how inputs are given.

@@ -8,15 +8,6 @@
 namespace sdlc::program {
 namespace {
 
-/// Puts the argument's name before the message of any failure.
-template <class Body> void asArgument(const std::string &name, const Body &body) {
-  try {
-    body();
-  } catch (const rt::Error &failure) {
-    rt::fail("input {}: {}", name, failure.what());
-  }
-}
-
 /// "A,b" names two inputs, unless the kernel has one of that very name.
 std::vector<size_t> positionsOf(const sdlc_kernel &kernel, const std::string &names) {
   for (int k = 0; k < kernel.input_count; ++k)
@@ -39,8 +30,19 @@ std::string withHome(const std::string &spec) {
 
 } // namespace
 
+void asArgument(const std::string &name, const std::function<void()> &body) {
+  const auto named = [&](const rt::Error &failure) { return fmt::format("input {}: {}", name, failure.what()); };
+  try {
+    body();
+  } catch (const rt::SharedError &failure) {
+    throw rt::SharedError(named(failure));
+  } catch (const rt::Error &failure) {
+    throw rt::Error(named(failure));
+  }
+}
+
 Inputs::Inputs(const sdlc_kernel &kernel, std::span<const std::string> words)
-    : kernel(kernel), scalars(kernel.input_count) {
+    : scalars(kernel.input_count), kernel(kernel) {
   std::vector<bool> given(kernel.input_count);
   for (const std::string &text : words) {
     Assignment word(text);
@@ -89,19 +91,13 @@ void Inputs::assign(const Assignment &word, const std::vector<size_t> &positions
   rt::fail("{}: no such file; name one that holds a {}", word.value, describe(first));
 }
 
-std::vector<formats::Array> Inputs::read(rt::Team &team) const {
-  std::vector<formats::Array> arrays = scalars;
+void Inputs::forEachFile(const Reader &read) const {
   for (const File &file : files) {
     std::vector<formats::Wanted> wanted;
     for (size_t position : file.positions)
       wanted.push_back(kindOf(kernel.inputs[position]));
-    asArgument(file.word.name, [&] {
-      std::vector<formats::Array> found = formats::read(file.word.value, wanted, team);
-      for (size_t k = 0; k < found.size(); ++k)
-        arrays[file.positions[k]] = std::move(found[k]);
-    });
+    asArgument(file.word.name, [&] { read(file.word.value, wanted, file.positions); });
   }
-  return arrays;
 }
 
 } // namespace sdlc::program

@@ -2,7 +2,12 @@
 
 #include "runtime/program/parameters.h"
 
+#include <functional>
+
 namespace sdlc::program {
+
+/// Puts the argument's name before the message of any failure.
+void asArgument(const std::string &name, const std::function<void()> &body);
 
 /// Which word of the command line gives each of a kernel's inputs.
 class Inputs {
@@ -10,8 +15,11 @@ public:
   /// Refuses unknown, repeated and missing inputs, bad numbers and absent files. It reads no file.
   Inputs(const sdlc_kernel &kernel, std::span<const std::string> words);
 
-  /// One array for each input.
-  std::vector<formats::Array> read(rt::Team &team) const;
+  /// Gets a file's name and selection, and the kinds and positions of the inputs that it gives.
+  using Reader = std::function<void(const std::string &, std::span<const formats::Wanted>, std::span<const size_t>)>;
+  void forEachFile(const Reader &read) const;
+
+  std::vector<formats::Array> scalars; ///< By position; those typed as numbers.
 
 private:
   struct File {
@@ -21,7 +29,6 @@ private:
   void assign(const Assignment &word, const std::vector<size_t> &positions);
 
   const sdlc_kernel &kernel;
-  std::vector<formats::Array> scalars; ///< By position; those typed as numbers.
   std::vector<File> files;
 };
 

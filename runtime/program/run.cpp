@@ -2,18 +2,12 @@
 
 #include "runtime/api/architecture.h"
 #include "runtime/program/call.h"
-#include "runtime/program/inputs.h"
-#include "runtime/program/stats_file.h"
-#include "runtime/program/summary.h"
 #include "runtime/program/ticker.h"
 
-#include <algorithm>
 #include <chrono>
 
 namespace sdlc::program {
 namespace {
-
-constexpr int kMaxRepeats = 1'000'000;
 
 template <class Body> double secondsOf(const Body &body) {
   const auto start = std::chrono::steady_clock::now();
@@ -21,114 +15,94 @@ template <class Body> double secondsOf(const Body &body) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-std::filesystem::path placeOf(const std::string &file) {
-  std::error_code unreachable; // Whoever writes the file reports that.
-  const std::filesystem::path place = std::filesystem::weakly_canonical(std::filesystem::absolute(file), unreachable);
-  return unreachable ? std::filesystem::path(file) : place;
+const sdlc_kernel &runnable(const sdlc_kernel &kernel) {
+  rt::requireX86Level(kernel.name, kernel.x86_level);
+  return kernel;
 }
 
-/// Where each result goes: to files, or else to standard output.
-class Destinations {
+class OneProcess : public Runner {
 public:
-  Destinations(const sdlc_kernel &kernel, const RunOptions &options) : kernel(kernel) {
-    for (const std::string &text : options.outputs) {
-      if (text.find('=') == std::string::npos && kernel.output_count > 0)
-        throw UsageError(fmt::format("--out needs the result's name, as in --out {}={}", kernel.outputs[0].name, text));
-      const Assignment word(text);
-      if (!options.stats.empty() && placeOf(word.value) == placeOf(options.stats))
-        rt::fail("--stats {} would replace the result {}; name another file", options.stats, word.name);
-      add(findParameter(kernel, rt::outputsOf(kernel), word.name, "result"), word.value);
-    }
-    if (options.outputFolder.empty())
-      return;
-    const std::filesystem::path folder = options.outputFolder;
-    std::error_code error;
-    if (std::filesystem::create_directories(folder, error); error)
-      rt::fail("--out-dir {}: {}", options.outputFolder, error.message());
-    for (int k = 0; k < kernel.output_count; ++k) {
-      std::string name = kernel.outputs[k].name;
-      std::ranges::replace(name, '/', '_');
-      if (!isSaved(k))
-        add(k, folder / (name + (kernel.outputs[k].sparse ? ".npz" : ".npy")));
-    }
+  OneProcess(sdlc_context &context, const sdlc_kernel &kernel, const std::function<rt::Schedule> &schedule)
+      : context(context), kernel(kernel), schedule(schedule) {}
+
+  void read(const Inputs &inputs) override {
+    arguments = inputs.scalars;
+    inputs.forEachFile(
+        [&](const std::string &spec, std::span<const formats::Wanted> wanted, std::span<const size_t> at) {
+          std::vector<formats::Array> found = formats::read(spec, wanted, context.core.team);
+          for (size_t k = 0; k < at.size(); ++k)
+            arguments[at[k]] = std::move(found[k]);
+        });
   }
 
-  void save(std::span<const formats::Array> results, rt::Team &team) const {
-    std::vector<formats::Array> arrays;
-    for (size_t position : saved)
-      arrays.push_back(results[position]);
-    files.write(arrays, team);
+  void call() override {
+    results.clear();
+    results = program::call(kernel, arguments, [&](const void *const *inputs, void *const *outputs) {
+      rt::invoke(context, kernel, schedule, inputs, outputs);
+    });
   }
 
-  void summarizeOthers(std::span<const formats::Array> results) const {
-    for (size_t k = 0; k < results.size(); ++k)
-      if (!isSaved(k))
-        fmt::print("{}\n", summarize(kernel.outputs[k].name, results[k]));
+  void save(const Destinations &destinations) override {
+    arguments.clear();
+    destinations.files.write(destinations.select(results), context.core.team);
   }
+
+  Summary summarize(size_t result) override { return Summary(results[result]); }
 
 private:
-  bool isSaved(size_t position) const { return std::ranges::find(saved, position) != saved.end(); }
-
-  void add(size_t position, const std::string &spec) {
-    const sdlc_parameter &parameter = kernel.outputs[position];
-    try {
-      files.add(parameter.name, spec, kindOf(parameter));
-    } catch (const rt::Error &failure) {
-      rt::fail("result {}: {}", parameter.name, failure.what());
-    }
-    saved.push_back(position);
-  }
-
+  sdlc_context &context;
   const sdlc_kernel &kernel;
-  formats::Outputs files;
-  std::vector<size_t> saved;
+  const std::function<rt::Schedule> &schedule;
+  std::vector<formats::Array> arguments, results;
 };
 
 } // namespace
 
-void RunOptions::declare(CommandLine &line) {
-  line.takeInputs();
-  line.texts("--out", "NAME=FILE", outputs, "Save a result, in the format of the file's extension");
-  line.text("--out-dir", "FOLDER", outputFolder, "Save every other result there, as NAME.npy or NAME.npz");
-  line.count("--threads", threads, sdlc_context::kMaxThreads, "Threads to use (default: OpenMP's)");
-  line.text("--stats", "FILE", stats, "Write timings and traffic as JSON");
-  line.count("--repeat", repeat, kMaxRepeats, "Call the kernel N times, for timing");
-  line.unavailable("--ranks", "running on several ranks", {"1"});
-  line.unavailable("--s-step", "the s-step rewrite", {"off", "auto"});
-  for (const char *option : {"--split", "--mapping", "--machine"})
-    line.unavailable(option, "partitioning");
-  line.unavailable("--trace", "the timeline");
+Request::Request(const sdlc_kernel &kernel, const RunOptions &options, bool leads)
+    : kernel(runnable(kernel)), options(options), leads(leads), inputs(kernel, options.inputs),
+      destinations(kernel, options), settings{.sStep = options.sStep, .splits = options.splits} {
+  settings.describeMachine(options.machine);
+  if (leads && !options.stats.empty())
+    stats.emplace(options.stats);
+}
+
+void run(Request &request, sdlc_context &context, Runner &runner) {
+  const sdlc_kernel &kernel = request.kernel;
+  context.settings = request.settings;
+  rt::Team &team = context.core.team;
+  team.run(team.size(), [](int) {}); // Starting threads can take milliseconds, and belongs to no call.
+  RunRecord record{kernel.name, team.size()};
+  record.readSeconds = secondsOf([&] { runner.read(request.inputs); });
+  {
+    std::optional<Ticker> ticker;
+    if (request.leads)
+      ticker.emplace(fmt::format("running {}", kernel.name));
+    for (int repetition = 0; repetition < request.options.repeat; ++repetition) {
+      const double seconds = secondsOf([&] { runner.call(); });
+      record.calls.push_back({seconds, context.core.statistics});
+    }
+  }
+  record.writeSeconds = secondsOf([&] { runner.save(request.destinations); });
+  for (int k = 0; k < kernel.output_count; ++k) {
+    if (request.destinations.isSaved(k))
+      continue;
+    const Summary summary = runner.summarize(k);
+    if (request.leads)
+      fmt::print("{}\n", summary.text(kernel.outputs[k].name));
+  }
+  record.peakMemoryBytes = {peakMemoryBytes()};
+  runner.complete(record);
+  if (request.stats)
+    request.stats->write(record);
 }
 
 void run(const sdlc_kernel &kernel, const RunOptions &options,
          const std::function<std::function<rt::Schedule>()> &load) {
-  rt::requireX86Level(kernel.name, kernel.x86_level);
-  const Inputs inputs(kernel, options.inputs);
-  const Destinations destinations(kernel, options);
-  std::optional<StatsFile> stats;
-  if (!options.stats.empty())
-    stats.emplace(options.stats);
+  Request request(kernel, options);
   const std::function<rt::Schedule> schedule = load();
-
   sdlc_context context(options.threads);
-  rt::Team &team = context.core.team;
-  team.run(team.size(), [](int) {}); // Starting threads can take milliseconds, and belongs to no call.
-  RunRecord record{kernel.name, team.size()};
-  std::vector<formats::Array> arguments, results;
-  record.readSeconds = secondsOf([&] { arguments = inputs.read(team); });
-  {
-    const Ticker ticker(fmt::format("running {}", kernel.name));
-    for (int repetition = 0; repetition < options.repeat; ++repetition) {
-      results.clear();
-      const double seconds = secondsOf([&] { results = call(context, kernel, schedule, arguments); });
-      record.calls.push_back({seconds, context.core.statistics});
-    }
-  }
-  arguments.clear();
-  record.writeSeconds = secondsOf([&] { destinations.save(results, team); });
-  destinations.summarizeOthers(results);
-  if (stats)
-    stats->write(record);
+  OneProcess runner(context, kernel, schedule);
+  run(request, context, runner);
 }
 
 } // namespace sdlc::program

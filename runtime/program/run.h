@@ -1,24 +1,46 @@
 #pragma once
 
 #include "runtime/api/invoke.h"
-#include "runtime/program/command_line.h"
+#include "runtime/program/destinations.h"
+#include "runtime/program/inputs.h"
+#include "runtime/program/stats_file.h"
+#include "runtime/program/summary.h"
 
 namespace sdlc::program {
 
-/// The options that `sdlc run` and built programs share.
-struct RunOptions {
-  void declare(CommandLine &line);
+/// What a command line asks for, checked against the kernel and the file system. Nothing has been read yet.
+struct Request {
+  /// Of several ranks, only the one that `leads` writes statistics.
+  Request(const sdlc_kernel &kernel, const RunOptions &options, bool leads = true);
 
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
-  std::string outputFolder;
-  std::string stats;
-  int threads = 0;
-  int repeat = 1;
+  const sdlc_kernel &kernel;
+  const RunOptions &options;
+  const bool leads;
+  const Inputs inputs;
+  const Destinations destinations;
+  rt::Settings settings;
+  std::optional<StatsFile> stats;
 };
 
-/// Reads the inputs, calls the kernel, and saves or summarises its results. `load` provides the code, and is called
-/// only once the command line is known to fit the kernel.
+/// Holds a run's arguments and results: whole in one process, or as one rank's blocks.
+class Runner {
+public:
+  virtual ~Runner() = default;
+  virtual void read(const Inputs &inputs) = 0;
+  /// Replaces the results.
+  virtual void call() = 0;
+  /// Lets go of the arguments first.
+  virtual void save(const Destinations &destinations) = 0;
+  virtual Summary summarize(size_t result) = 0;
+  /// Adds what only ranks have.
+  virtual void complete(RunRecord &record) {}
+};
+
+/// Reads the inputs, calls the kernel, and saves or summarises its results.
+void run(Request &request, sdlc_context &context, Runner &runner);
+
+/// The same in this process alone. `load` provides the code, and is called only once the command line is known to fit
+/// the kernel.
 void run(const sdlc_kernel &kernel, const RunOptions &options,
          const std::function<std::function<rt::Schedule>()> &load);
 

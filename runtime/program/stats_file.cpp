@@ -6,6 +6,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -14,14 +15,39 @@
 namespace sdlc::program {
 namespace fs = std::filesystem;
 
-/// Unlike getrusage's figure, this one leaves out the memory of the process that started us.
-static int64_t peakMemoryBytes() {
+// Unlike getrusage's figure, this one leaves out the memory of the process that started us.
+int64_t peakMemoryBytes() {
   std::ifstream status("/proc/self/status");
   int64_t kibibytes = 0;
   for (std::string key; status >> key; status.ignore(std::numeric_limits<std::streamsize>::max(), '\n'))
     if (key == "VmHWM:")
       status >> kibibytes;
   return kibibytes * 1024;
+}
+
+static void addRanks(nlohmann::ordered_json &json, const RunRecord &record) {
+  using Traffic = sdlc_counters;
+  json["ranks"] = record.peakMemoryBytes.size();
+  json["grid"] = record.grid;
+  json["layouts"] = nlohmann::ordered_json::object();
+  for (const auto &[name, blocks] : record.layouts)
+    json["layouts"][name] = blocks;
+  nlohmann::ordered_json lines = nlohmann::ordered_json::object();
+  for (const auto &[key, member] : {std::pair{"collectives", &Traffic::collectives},
+                                    {"allreduces", &Traffic::allreduces},
+                                    {"exchanges", &Traffic::exchanges},
+                                    {"messages", &Traffic::messages},
+                                    {"bytes_sent", &Traffic::bytes_sent},
+                                    {"fallbacks", &Traffic::fallbacks}}) {
+    int64_t total = 0;
+    for (const auto &[line, traffic] : record.lines) {
+      lines[line][key] = traffic.*member;
+      total += traffic.*member;
+    }
+    json[key] = total;
+  }
+  json["lines"] = lines;
+  json["rank_peak_memory_bytes"] = record.peakMemoryBytes;
 }
 
 StatsFile::StatsFile(const std::string &spelling) : spelling(spelling), path(spelling) {
@@ -50,16 +76,20 @@ void StatsFile::write(const RunRecord &record) {
                               {"sweeps", first.statistics.sweeps},
                               {"bytes_moved", first.statistics.bytesMoved},
                               {"threads", record.threads},
-                              {"peak_memory_bytes", peakMemoryBytes()},
+                              {"peak_memory_bytes", std::ranges::max(record.peakMemoryBytes)},
                               {"read_seconds", record.readSeconds},
-                              {"write_seconds", record.writeSeconds}};
+                              {"write_seconds", record.writeSeconds},
+                              {"blocks", first.statistics.blocks},
+                              {"accepted_steps", first.statistics.acceptedSteps},
+                              {"fallback_steps", first.statistics.fallbackSteps}};
+  addRanks(json, record);
   for (const RunRecord::Call &call : record.calls) {
     json["call_seconds"].push_back(call.seconds);
     json["call_inspection_seconds"].push_back(call.statistics.inspectionSeconds);
   }
   std::fflush(stdout);
   std::ofstream file(draft.empty() ? path : draft, draft.empty() ? std::ios::app : std::ios::trunc);
-  file << json.dump(2) << '\n';
+  file << json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) << '\n';
   file.close();
   if (!file || (!draft.empty() && std::rename(draft.c_str(), path.c_str()) != 0))
     failToWrite();

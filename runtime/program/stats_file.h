@@ -1,8 +1,10 @@
 #pragma once
 
 #include "runtime/core/context.h"
+#include "sdlc/runtime.h"
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,7 +20,17 @@ struct RunRecord {
   double readSeconds = 0;
   double writeSeconds = 0;
   std::vector<Call> calls;
+  std::vector<int64_t> peakMemoryBytes; ///< For each rank.
+
+  std::vector<int> grid;
+  /// For each input array, how many blocks each axis has.
+  std::vector<std::pair<std::string, std::vector<int64_t>>> layouts;
+  /// One call's traffic by source line. A collective counts once; messages and bytes are summed over the ranks.
+  std::map<std::string, sdlc_counters> lines;
 };
+
+/// This process's largest resident size so far.
+int64_t peakMemoryBytes();
 
 /// The JSON of `--stats`. A bad path fails before the run, and the file appears whole or not at all.
 class StatsFile {

@@ -8,10 +8,12 @@
 namespace sdlc::tool {
 namespace {
 
-/// The functions of sdlc/runtime.h. A shared library exports these and the kernel's own, and nothing else.
-constexpr const char *kInterface[] = {"sdlc_context_create",  "sdlc_context_destroy", "sdlc_last_error",
-                                      "sdlc_last_statistics", "sdlc_sparse_create",   "sdlc_sparse_destroy",
-                                      "sdlc_sparse_view"};
+/// The functions of the headers in sdlc/. A shared library exports these and the kernel's own, and nothing else.
+constexpr const char *kInterface =
+    "sdlc_context_create sdlc_context_destroy sdlc_set_option sdlc_last_error "
+    "sdlc_last_statistics sdlc_last_counters sdlc_sparse_create sdlc_sparse_destroy sdlc_sparse_view";
+constexpr const char *kMpiInterface =
+    "sdlc_mpi_attach sdlc_mpi_attach_fortran sdlc_mpi_sparse_create sdlc_mpi_sparse_rows";
 
 /// A kernel's name is often that of the user's own header or script, which `-o .` must not replace.
 void refuseUsersFiles(const fs::path &folder, const std::string &name) {
@@ -23,21 +25,24 @@ void refuseUsersFiles(const fs::path &folder, const std::string &name) {
 
 class Builder {
 public:
-  Builder(const sdlc_kernel &kernel, const NativeKernel &code, const fs::path &folder, bool verbose)
-      : kernel(kernel), name(kernel.name), code(code), folder(folder), work(folder), verbose(verbose) {}
+  Builder(const sdlc_kernel &kernel, const NativeKernel &code, const fs::path &folder, const CompileOptions &options)
+      : kernel(kernel), name(kernel.name), code(code), folder(folder), work(folder), options(options) {}
 
   void makeAll(const fs::path &object) {
-    writeFile(product(name + ".h"), headerSource(kernel));
+    writeFile(product(name + ".h"), headerSource(kernel, options.mpi));
     fs::copy_file(inSourceTree("runtime/include/sdlc/runtime.h"), product("sdlc/runtime.h"));
+    if (options.mpi)
+      for (const std::string header : {"sdlc/blocks.h", "sdlc/communicator.h"})
+        fs::copy_file(inSourceTree("runtime/include/" + header), product(header));
     fs::copy_file(configuration::kDlpackHeader, product("sdlc/dlpack/dlpack.h"));
-    const Command objects{work / "sdlc_schedule.o", compileC("sdlc_glue", glueSource(kernel))};
+    const Command objects{work / "sdlc_schedule.o", code.glue(kernel, work)};
     fs::copy_file(object, objects[0]);
     makeStaticLibrary(objects);
     makeSharedLibrary(objects);
     if (code.isForeign())
       fmt::print(stderr, "sdlc: built the libraries only; for the program, build on a machine of that architecture\n");
     else
-      makeProgram(objects);
+      fs::copy_file(code.program(kernel), product(name));
   }
 
   void publish() const {
@@ -59,34 +64,24 @@ private:
     return draft;
   }
 
-  std::string compileC(const std::string &stem, const std::string &text) const {
-    const std::string source = work / (stem + ".c"), object = work / (stem + ".o");
-    writeFile(source, text);
-    require(code.compiler() + Command{"-x", "c", "-O1", "-fPIC", "-I", inSourceTree(""), "-I", work / "products", "-c",
-                                      source, "-o", object},
-            verbose);
-    return object;
-  }
-
   void makeStaticLibrary(const Command &objects) {
     const std::string library = product("lib" + name + ".a");
     fs::copy_file(code.runtimeLibrary(), library);
-    require(Command{configuration::kArchiver, "qs", library} + objects, verbose);
+    require(Command{configuration::kArchiver, "qs", library} + objects, options.verbose);
   }
 
   void makeSharedLibrary(const Command &objects) {
     const std::string file = "lib" + name + ".so", exports = work / "exports";
-    writeFile(exports, fmt::format("{{ global: sdlc_run_{}; {}; local: *; }};\n", name, fmt::join(kInterface, "; ")));
+    Command symbols = split(kInterface, ' ') + Command{"sdlc_run_" + name};
     Command flags{"-shared", "-Wl,-soname," + file, "-Xlinker", "--version-script=" + exports};
-    for (const std::string symbol : kInterface)
+    if (options.mpi) {
+      symbols = symbols + split(kMpiInterface, ' ') + Command{"sdlc_mpi_run_" + name};
+      flags.emplace_back("-Wl,-z,nodelete"); // If it starts MPI, it finalises that when the process exits.
+    }
+    writeFile(exports, fmt::format("{{ global: {}; local: *; }};\n", fmt::join(symbols, "; ")));
+    for (const std::string &symbol : symbols)
       flags.push_back("-Wl,-u," + symbol);
     code.link(flags + objects, product(file));
-  }
-
-  void makeProgram(const Command &objects) {
-    const Command own{compileC("sdlc_main", mainSource(kernel)), installed("lib/libsdlc-program.a"),
-                      installed("lib/libsdlc-formats.a")};
-    code.link(objects + own + split(configuration::kFormatsLibraries, ';'), product(name));
   }
 
   const sdlc_kernel &kernel;
@@ -94,13 +89,13 @@ private:
   const NativeKernel &code;
   const fs::path folder;
   const Scratch work;
-  const bool verbose;
+  const CompileOptions &options;
   std::vector<fs::path> products;
 };
 
 } // namespace
 
-void build(sdlc_kernel kernel, const NativeKernel &code, const fs::path &folder, bool verbose) {
+void build(const sdlc_kernel &kernel, const NativeKernel &code, const fs::path &folder, const CompileOptions &options) {
   if (!isCName(kernel.name) || std::string_view(kernel.name) == "sdlc")
     rt::fail("the kernel's name '{}' cannot name a C function and its files; export a function with another name, of "
              "ASCII letters, digits and underscores",
@@ -109,11 +104,10 @@ void build(sdlc_kernel kernel, const NativeKernel &code, const fs::path &folder,
   // Whatever is slow or likely to fail comes before the folder is touched.
   code.runtimeLibrary();
   const fs::path object = code.object();
-  kernel.x86_level = code.x86Level();
   std::error_code error;
   if (fs::create_directories(folder, error); error)
     rt::fail("-o {}: {}", folder.string(), error.message());
-  Builder builder(kernel, code, folder, verbose);
+  Builder builder(kernel, code, folder, options);
   builder.makeAll(object);
   builder.publish();
 }

@@ -6,6 +6,6 @@
 namespace sdlc::tool {
 
 /// Writes a kernel's header, libraries and program into `folder`. A failure leaves older files as they were.
-void build(sdlc_kernel kernel, const NativeKernel &code, const fs::path &folder, bool verbose);
+void build(const sdlc_kernel &kernel, const NativeKernel &code, const fs::path &folder, const CompileOptions &options);
 
 } // namespace sdlc::tool

@@ -20,7 +20,7 @@ constexpr std::string_view kReserved =
     "operator or or_eq private protected public register reinterpret_cast requires restrict return short signed sizeof "
     "static static_assert static_cast stderr stdin stdout struct switch template this thread_local throw true try "
     "typedef typeid typename typeof typeof_unqual union unix unsigned using virtual void volatile wchar_t while xor "
-    "xor_eq DLManagedTensor DLTensor sdlc_context sdlc_sparse ";
+    "xor_eq DLManagedTensor DLTensor sdlc_block sdlc_context sdlc_sparse ";
 
 bool isWordCharacter(unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_'); }
 
@@ -66,12 +66,12 @@ const char *scalarType(DLDataType type) {
 
 bool isByValue(const sdlc_parameter &input) { return input.rank == 0 && !rt::isComplex(input.dtype); }
 
-std::string declaration(const sdlc_parameter &parameter, const std::string &name, bool isResult) {
+std::string declaration(const sdlc_parameter &parameter, const std::string &name, bool isResult, bool blocks) {
   const char *constness = isResult ? "" : "const ";
   if (parameter.sparse)
     return fmt::format("sdlc_sparse *{}{}", isResult ? "*" : "", name);
   if (parameter.rank > 0)
-    return fmt::format("{} *{}", isResult ? "DLManagedTensor" : "const DLTensor", name);
+    return fmt::format("{}{} *{}", constness, blocks ? "sdlc_block" : isResult ? "DLManagedTensor" : "DLTensor", name);
   if (rt::isComplex(parameter.dtype))
     return fmt::format("{}{} {}[2]", constness, scalarType(parameter.dtype), name);
   return fmt::format("{} {}{}", scalarType(parameter.dtype), isResult ? "*" : "", name);
@@ -85,11 +85,11 @@ std::string table(const char *name, std::span<const sdlc_parameter> parameters) 
   return text + "  {0}};\n";
 }
 
-} // namespace
+std::string functionName(const sdlc_kernel &kernel, bool blocks) {
+  return fmt::format("sdlc_{}run_{}", blocks ? "mpi_" : "", kernel.name);
+}
 
-bool isCName(const std::string &name) { return !name.empty() && std::ranges::all_of(name, isWordCharacter); }
-
-std::string headerSource(const sdlc_kernel &kernel) {
+std::string prototype(const sdlc_kernel &kernel, bool blocks) {
   Identifiers identifiers;
   std::string parameters;
   const auto add = [&](const sdlc_parameter &parameter, bool isResult) {
@@ -97,17 +97,62 @@ std::string headerSource(const sdlc_kernel &kernel) {
         ",\n    /* {}: {}{} */\n    {}", isResult ? "result" : "input", program::describe(parameter),
         parameter.default_text != nullptr ? ", on the command line " + quoted(parameter.default_text) + " by default"
                                           : "",
-        declaration(parameter, identifiers.make(parameter.name, isResult), isResult));
+        declaration(parameter, identifiers.make(parameter.name, isResult), isResult, blocks));
   };
   for (const sdlc_parameter &input : rt::inputsOf(kernel))
     add(input, false);
   for (const sdlc_parameter &output : rt::outputsOf(kernel))
     add(output, true);
-  return fmt::format(R"({2}
+  return fmt::format("int {}(\n    sdlc_context *context{});\n", functionName(kernel, blocks), parameters);
+}
+
+/// Defines `description`. Its symbols are renamed, since `sdlc run` takes kernels whose names C cannot spell.
+std::string description(const sdlc_kernel &kernel, bool mpi) {
+  return fmt::format(R"(#include "runtime/api/kernel.h"
+#include "sdlc/blocks.h"
+void schedule(void) __asm__("sdlc_schedule_" {0});
+extern const char model[] __asm__("sdlc_model_" {0});
+{1}{2}static const sdlc_kernel description = {{
+  SDLC_LAYOUT_VERSION, {3}, {0}, {4}, {5}, inputs, outputs, schedule, {6}, {7}}};
+)",
+                     quoted(kernel.name), table("inputs", rt::inputsOf(kernel)),
+                     table("outputs", rt::outputsOf(kernel)), kernel.x86_level, kernel.input_count, kernel.output_count,
+                     kernel.s_step, mpi ? "model" : "0");
+}
+
+std::string definition(const sdlc_kernel &kernel, bool mpi, bool blocks) {
+  std::string parameters, inputs, outputs;
+  for (int k = 0; k < kernel.input_count; ++k) {
+    parameters += ", " + declaration(kernel.inputs[k], fmt::format("in{}", k), false, blocks);
+    inputs += fmt::format("{}in{}, ", isByValue(kernel.inputs[k]) ? "&" : "", k);
+  }
+  for (int k = 0; k < kernel.output_count; ++k) {
+    parameters += ", " + declaration(kernel.outputs[k], fmt::format("out{}", k), true, blocks);
+    outputs += fmt::format("out{}, ", k);
+  }
+  return fmt::format(R"(int {}(sdlc_context *context{}) {{
+  const void *const arguments[] = {{{}0}};
+  void *const results[] = {{{}0}};
+  return sdlc_{}invoke(context, &description, arguments, results{});
+}}
+)",
+                     functionName(kernel, blocks), parameters, inputs, outputs, mpi ? "mpi_" : "",
+                     mpi ? fmt::format(", {}", blocks) : "");
+}
+
+} // namespace
+
+bool isCName(const std::string &name) { return !name.empty() && std::ranges::all_of(name, isWordCharacter); }
+
+std::string headerSource(const sdlc_kernel &kernel, bool mpi) {
+  const std::string onRanks =
+      "\n/* The same on each rank's blocks. All ranks of the context call either function together. */\n" +
+      prototype(kernel, true);
+  return fmt::format(R"({1}
 #ifndef SDLC_KERNEL_{0}_H
 #define SDLC_KERNEL_{0}_H
 
-#include "sdlc/runtime.h"
+#include "sdlc/{2}.h"
 
 #ifdef __cplusplus
 extern "C" {{
@@ -116,48 +161,24 @@ extern "C" {{
 /* Returns SDLC_OK, or another status with a message in sdlc_last_error(context).
  * A zeroed DLManagedTensor receives a new array: call its deleter when done. Otherwise its dl_tensor describes your
  * own buffer. A null result is discarded. */
-int sdlc_run_{0}(
-    sdlc_context *context{1});
-
+{3}{4}
 #ifdef __cplusplus
 }}
 #endif
 
 #endif
 )",
-                     kernel.name, parameters, kHeaderMark);
+                     kernel.name, kHeaderMark, mpi ? "blocks" : "runtime", prototype(kernel, false),
+                     mpi ? onRanks : "");
 }
 
-std::string glueSource(const sdlc_kernel &kernel) {
-  std::string parameters, inputs, outputs;
-  for (int k = 0; k < kernel.input_count; ++k) {
-    parameters += ", " + declaration(kernel.inputs[k], fmt::format("in{}", k), false);
-    inputs += fmt::format("{}in{}, ", isByValue(kernel.inputs[k]) ? "&" : "", k);
-  }
-  for (int k = 0; k < kernel.output_count; ++k) {
-    parameters += ", " + declaration(kernel.outputs[k], fmt::format("out{}", k), true);
-    outputs += fmt::format("out{}, ", k);
-  }
-  return fmt::format(R"(#include "runtime/api/kernel.h"
-void sdlc_schedule_{0}(void);
-{1}{2}const sdlc_kernel sdlc_description_{0} = {{
-  SDLC_LAYOUT_VERSION, {3}, "{0}", {4}, {5}, inputs, outputs, sdlc_schedule_{0}}};
-int sdlc_run_{0}(sdlc_context *context{6}) {{
-  const void *const arguments[] = {{{7}0}};
-  void *const results[] = {{{8}0}};
-  return sdlc_invoke(context, &sdlc_description_{0}, arguments, results);
-}}
-)",
-                     kernel.name, table("inputs", rt::inputsOf(kernel)), table("outputs", rt::outputsOf(kernel)),
-                     kernel.x86_level, kernel.input_count, kernel.output_count, parameters, inputs, outputs);
+std::string glueSource(const sdlc_kernel &kernel, bool mpi) {
+  return description(kernel, mpi) + definition(kernel, mpi, false) + (mpi ? definition(kernel, mpi, true) : "");
 }
 
-std::string mainSource(const sdlc_kernel &kernel) {
-  return fmt::format(R"(#include "runtime/api/kernel.h"
-extern const sdlc_kernel sdlc_description_{0};
-int main(int argc, char **argv) {{ return sdlc_program_main(&sdlc_description_{0}, argc, argv); }}
-)",
-                     kernel.name);
+std::string programSource(const sdlc_kernel &kernel, bool mpi) {
+  return fmt::format("{}int main(int argc, char **argv) {{ return sdlc_{}program_main(&description, argc, argv); }}\n",
+                     description(kernel, mpi), mpi ? "mpi_" : "");
 }
 
 } // namespace sdlc::tool

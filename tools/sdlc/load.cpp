@@ -1,6 +1,5 @@
 #include "tools/sdlc/load.h"
 
-#include "runtime/api/architecture.h"
 #include "runtime/core/error.h"
 #include "tools/sdlc-interp/interpret.h"
 #include "tools/sdlc/installation.h"
@@ -28,9 +27,7 @@ std::function<rt::Schedule> load(const CompileOptions &options, Cache &cache, co
     };
   }
   const NativeKernel kernel(options, cache, module, name);
-  if (kernel.isForeign())
-    rt::fail("this machine cannot run code for {}; leave --arch out, or use `sdlc build`", options.arch);
-  rt::requireX86Level(name.c_str(), kernel.x86Level());
+  kernel.requireRunnable();
   return functionIn<rt::Schedule>(kernel.loadable(), "sdlc_schedule_" + name);
 }
 

@@ -1,5 +1,6 @@
 #include "configuration.h"
 #include "runtime/api/architecture.h"
+#include "runtime/program/launcher.h"
 #include "runtime/program/parameters.h"
 #include "runtime/program/run.h"
 #include "runtime/program/suggest.h"
@@ -39,7 +40,7 @@ std::vector<std::string> parse(CommandLine &line, Words words, CompileOptions &o
   line.texts("-I", "FOLDER", options.includeFolders, "Look there for included headers");
   line.texts("-D", "NAME[=VALUE]", options.definitions, "Define a macro");
   line.flag("--verbose", options.verbose, "Show each tool that runs, and its messages in full");
-  line.unavailable("--mpi", "MPI");
+  line.flag("--mpi", options.mpi, "Partition the kernel, so that it runs on any number of MPI ranks");
   std::vector<std::string> operands = line.parse(words);
   if (options.target != "cpu" && options.target != "interp")
     rt::fail("the target {} is not available in this version; use cpu or interp", options.target);
@@ -65,6 +66,21 @@ struct Module {
   Signatures signatures;
 };
 
+bool wantsRemarks(const CompileOptions &options, std::optional<int> sStep) {
+  return options.verbose || sStep > rt::Context::kNoSteps;
+}
+
+/// Runs the kernel's MPI program: on new ranks, or as one of those that a launcher has started this command on.
+void runOnRanks(Module &module, const program::RunOptions &running) {
+  const bool isLaunched = program::launchedRanks() > 0;
+  const NativeKernel code = module.native();
+  code.requireRunnable();
+  if (!isLaunched) // Otherwise the ranks find any mistake together, and report it once.
+    std::ignore = program::Request(module.kernel(), running);
+  const Command command = Command{code.program(module.kernel())} + running.words();
+  program::launch(command, isLaunched ? 0 : running.ranks, module.options.verbose);
+}
+
 void runCommand(Words words) {
   CommandLine line("sdlc run", "FILE.cpp NAME=VALUE|FILE...", "Compiles a kernel and runs it.");
   program::RunOptions running;
@@ -75,20 +91,30 @@ void runCommand(Words words) {
     fmt::print("{}", line.help());
   if (options.source.empty())
     return;
+  options.mpi =
+      options.mpi || !running.splits.empty() || (running.ranks > 0 ? running.ranks : program::launchedRanks()) > 1;
+  options.remarks = wantsRemarks(options, running.sStep) && program::isFirstLaunched();
+  if (options.mpi && options.target == "interp")
+    rt::fail("the target interp runs in one process; leave out --ranks and --split, or under mpirun add --ranks 1");
   Module module(options);
   if (line.wantsHelp()) {
     for (const sdlc_kernel &kernel : options.kernel.empty() ? module.signatures.all() : std::vector{module.kernel()})
       fmt::print("{}", program::describe(kernel));
     return;
   }
+  if (options.mpi)
+    return runOnRanks(module, running);
   const sdlc_kernel kernel = module.kernel();
   program::run(kernel, running, [&] { return load(options, module.cache, module.traced.module, kernel.name); });
 }
 
 /// Parses the words of a command that makes machine code and runs nothing. False if it only had to show help.
 bool parseCompilation(CommandLine &line, Words words, CompileOptions &options) {
-  line.unavailable("--s-step", "the s-step rewrite", {"off", "auto"});
+  line.steps(options.sStep, "The default of the built code: auto, off or a number");
+  for (const char *option : {"--ranks", "--split", "--machine"})
+    line.misplaced(option, "is chosen when a kernel runs; build with --mpi, and give it to the program");
   const std::vector<std::string> extra = parse(line, words, options);
+  options.remarks = wantsRemarks(options, options.sStep);
   if (line.wantsHelp()) {
     fmt::print("{}", line.help());
     return false;
@@ -115,7 +141,7 @@ void buildCommand(Words words) {
   Module module(options);
   const sdlc_kernel kernel = module.kernel();
   const NativeKernel code = module.native();
-  build(kernel, code, folder, options.verbose);
+  build(kernel, code, folder, options);
   if (!depfile.empty())
     writeFile(depfile,
               dependencyRule(fs::path(folder) / fmt::format("{}.h", kernel.name),
@@ -124,12 +150,14 @@ void buildCommand(Words words) {
 
 void emitCommand(Words words) {
   CommandLine line("sdlc emit", "FILE.cpp", "Prints a kernel's IR.");
-  const std::vector<std::string> stages{"trace", "simplify", "fuse", "plan-memory", "lower", "llvm", "asm"};
+  const std::vector<std::string> stages{"trace",       "simplify",  "s-step", "partition", "fuse",
+                                        "plan-memory", "tile-time", "lower",  "llvm",      "asm"};
   std::string stage = stages[0];
   CompileOptions options;
   line.choice("--after", stage, stages, fmt::format("The stage: {} (default: {})", fmt::join(stages, ", "), stage));
   if (!parseCompilation(line, words, options))
     return;
+  options.mpi = options.mpi || stage == "partition";
   Module module(options);
   fmt::print("{}", module.native().emit(stage));
 }

@@ -2,11 +2,14 @@
 
 #include "configuration.h"
 #include "runtime/api/architecture.h"
+#include "runtime/core/context.h"
 #include "runtime/core/error.h"
 #include "runtime/program/ticker.h"
+#include "tools/sdlc/c_source.h"
 #include "tools/sdlc/installation.h"
 
 #include <fstream>
+#include <utility>
 
 namespace sdlc::tool {
 namespace {
@@ -39,21 +42,89 @@ NativeKernel::NativeKernel(const CompileOptions &options, Cache &cache, fs::path
     : options(options), cache(cache), module(std::move(module)), name(std::move(name)) {}
 
 Command NativeKernel::lowering() const {
-  const Command command{installed("bin/sdlc-compile"), module, "--kernel", name, "--arch", options.arch};
-  return options.checkFinite ? command + Command{"--check-finite"} : command;
+  Command command{installed("bin/sdlc-compile"), module, "--kernel", name, "--arch", options.arch};
+  if (options.checkFinite)
+    command.emplace_back("--check-finite");
+  if (options.mpi)
+    command.emplace_back("--mpi");
+  return command;
 }
 
 std::string NativeKernel::emit(const std::string &stage) const {
-  return require(lowering() + Command{"--after", stage}, options.verbose);
+  const Command command = lowering() + Command{"--after", stage};
+  const Outcome outcome = succeed(options.remarks ? command + Command{"--remarks"} : command, options.verbose);
+  if (!options.verbose)
+    fmt::print(stderr, "{}", outcome.errors);
+  return outcome.output;
 }
 
 fs::path NativeKernel::object() const {
   const Command command = lowering();
   const auto key = [&] { return Digest().texts(command).contents(command[0]).contents(module).texts(hostCpu()); };
-  return cached(cache, "kernel.o", key, [&](const std::string &output) {
+  std::optional<std::string> remarks;
+  const auto compile = [&](const std::string &output) {
     const program::Ticker ticker("compiling " + name);
-    require(command + Command{"-o", output}, options.verbose);
+    remarks =
+        succeed(command + Command{"-o", output} + (options.remarks ? Command{"--remarks"} : Command{}), options.verbose)
+            .errors;
+  };
+  fs::path code = cached(cache, "kernel.o", key, compile);
+  if (options.remarks && !std::exchange(remarked, true)) {
+    const auto keep = [&](const std::string &output) {
+      if (!remarks)
+        compile(cache.scratch() / "again.o");
+      writeFile(output, *remarks);
+    };
+    const fs::path kept = cached(cache, "remarks.txt", [&] { return key().text("remarks"); }, keep);
+    if (!remarks || !options.verbose)
+      fmt::print(stderr, "{}", readFile(kept));
+  }
+  return code;
+}
+
+std::string NativeKernel::compileC(const std::string &text, const std::string &stem) const {
+  writeFile(stem + ".c", text);
+  require(compiler() + Command{"-x", "c", "-O1", "-fPIC", "-I", inSourceTree(""), "-I", inSourceTree("runtime/include"),
+                               "-idirafter", fs::path(configuration::kDlpackHeader).parent_path().parent_path(), "-c",
+                               stem + ".c", "-o", stem + ".o"},
+          options.verbose);
+  return stem + ".o";
+}
+
+sdlc_kernel NativeKernel::described(sdlc_kernel kernel) const {
+  kernel.x86_level = x86Level();
+  kernel.s_step = options.sStep.value_or(rt::Context::kAutoSteps);
+  return kernel;
+}
+
+std::string NativeKernel::glue(const sdlc_kernel &kernel, const Scratch &work) const {
+  return compileC(glueSource(described(kernel), options.mpi), work / "sdlc_glue");
+}
+
+fs::path NativeKernel::program(const sdlc_kernel &kernel) const {
+  const fs::path code = object();
+  const std::string source = programSource(described(kernel), options.mpi);
+  Command libraries{installed("lib/libsdlc-program.a"), installed("lib/libsdlc-formats.a")};
+  if (options.mpi)
+    libraries = Command{installed("lib/libsdlc-distributed-program.a"), installed("lib/libsdlc-distributed-files.a")} +
+                libraries;
+  const auto key = [&] {
+    Digest digest = Digest().text(source).contents(code).contents(runtimeLibrary()).identity("/proc/self/exe");
+    for (const std::string &library : libraries)
+      digest.contents(library);
+    return digest;
+  };
+  return cached(cache, "kernel.run", key, [&](const std::string &output) {
+    link(Command{compileC(source, cache.scratch() / "sdlc_main"), code} + libraries +
+             split(configuration::kFormatsLibraries, ';'),
+         output);
   });
+}
+
+void NativeKernel::requireRunnable() const {
+  if (isForeign())
+    rt::fail("this machine cannot run code for {}; leave --arch out, or use `sdlc build`", options.arch);
+  rt::requireX86Level(name.c_str(), x86Level());
 }
 
 fs::path NativeKernel::loadable() const {
@@ -73,7 +144,9 @@ bool NativeKernel::isForeign() const { return (x86Level() > 0) != (rt::hostX86Le
 
 std::string NativeKernel::runtimeLibrary() const {
   if (!isForeign())
-    return installed("lib/libsdlc-runtime.a");
+    return installed(options.mpi ? "lib/libsdlc-runtime-mpi.a" : "lib/libsdlc-runtime.a");
+  if (options.mpi)
+    rt::fail("--mpi needs the MPI library of the machine that runs the kernel; build it on one with {}", options.arch);
   if (options.arch != "aarch64")
     rt::fail("--arch {} needs a runtime for x86-64; build the kernel on such a machine", options.arch);
   const fs::path library = installedPath("lib/libsdlc-runtime-aarch64.a");
@@ -91,7 +164,8 @@ Command NativeKernel::compiler() const {
 
 void NativeKernel::link(const Command &inputs, const std::string &output) const {
   // A cross toolchain lacks these libraries, so a foreign kernel that needs them gets them when its user links it.
-  const Command libraries{"-lsleef", "-lhwy_contrib", "-lhwy"};
+  const Command libraries =
+      Command{"-lsleef", "-lhwy_contrib", "-lhwy"} + split(options.mpi ? configuration::kMpiLibraries : "", ';');
   const Command own = isForeign() ? Command{} : split(configuration::kSanitizerFlags, ';') + libraries;
   require(compiler() + split(configuration::kLinkerFlags, ';') + Command{"-Wl,--as-needed,--gc-sections"} + inputs +
               Command{runtimeLibrary(), "-lgomp", "-o", output} + own,

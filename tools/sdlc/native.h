@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/api/kernel.h"
 #include "tools/sdlc/trace.h"
 
 namespace sdlc::tool {
@@ -15,6 +16,13 @@ public:
   /// A shared library with the runtime in it, which exports the kernel's schedule.
   fs::path loadable() const;
 
+  /// The kernel's program, which takes the inputs and options of a run.
+  fs::path program(const sdlc_kernel &kernel) const;
+  /// Compiles what C callers and the program call, in `work`, and returns the object file.
+  std::string glue(const sdlc_kernel &kernel, const Scratch &work) const;
+
+  /// Refuses code that this machine cannot run.
+  void requireRunnable() const;
   /// The N of x86-64-vN that the code needs, or 0.
   int x86Level() const;
   /// Whether the code is for another instruction set than this machine's.
@@ -27,11 +35,15 @@ public:
 
 private:
   Command lowering() const;
+  /// Adds what the options decide.
+  sdlc_kernel described(sdlc_kernel kernel) const;
+  std::string compileC(const std::string &text, const std::string &stem) const;
 
   const CompileOptions &options;
   Cache &cache;
   fs::path module;
   std::string name;
+  mutable bool remarked = false;
 };
 
 } // namespace sdlc::tool

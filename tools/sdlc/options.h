@@ -2,6 +2,8 @@
 
 #include "tools/sdlc/process.h"
 
+#include <optional>
+
 namespace sdlc::tool {
 
 /// How a source file becomes code: what `run`, `build` and `emit` share.
@@ -12,6 +14,9 @@ struct CompileOptions {
   std::string kernel;
   std::string target = "cpu";
   std::string arch = "native";
+  bool mpi = false;
+  std::optional<int> sStep; ///< The default of built code, as rt::Context::sStep.
+  bool remarks = false;     ///< Whether to show why loops were not rewritten.
   bool checkFinite = false;
   bool verbose = false;
 };

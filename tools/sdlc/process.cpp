@@ -62,10 +62,10 @@ Outcome execute(const Command &command, bool verbose) {
   return outcome;
 }
 
-std::string require(const Command &command, bool verbose) {
+Outcome succeed(const Command &command, bool verbose) {
   Outcome outcome = execute(command, verbose);
   if (outcome.succeeded())
-    return std::move(outcome.output);
+    return outcome;
   outcome.errors.erase(outcome.errors.find_last_not_of('\n') + 1);
   const std::string name = fs::path(command[0]).filename();
   if (outcome.signal != 0)

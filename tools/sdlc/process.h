@@ -24,8 +24,11 @@ struct Outcome {
 /// Runs a program to its end. With `verbose`, shows the command and its messages in full.
 Outcome execute(const Command &command, bool verbose);
 
-/// Runs a program and returns its standard output. A failure is an Error with the program's own message.
-std::string require(const Command &command, bool verbose);
+/// The same, but a failure is an Error with the program's own message.
+Outcome succeed(const Command &command, bool verbose);
+
+/// Its standard output.
+inline std::string require(const Command &command, bool verbose) { return succeed(command, verbose).output; }
 
 /// The file that would run for this name, or an Error.
 std::string findProgram(const std::string &name);

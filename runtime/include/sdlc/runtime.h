@@ -44,6 +44,21 @@ typedef struct {
 
 typedef struct {
   uint32_t struct_size;
+  /* Of s-step loops: */
+  int64_t blocks;
+  int64_t accepted_steps;
+  int64_t fallback_steps;
+  /* Of this rank, in a kernel built with --mpi: */
+  int64_t collectives;
+  int64_t allreduces;
+  int64_t exchanges;
+  int64_t messages;
+  int64_t bytes_sent;
+  int64_t fallbacks;
+} sdlc_counters;
+
+typedef struct {
+  uint32_t struct_size;
   int32_t offset_bits; /* 32 or 64. */
   int32_t index_bits;  /* 32 or 64. */
   DLDataType dtype;    /* Of the values. */
@@ -59,11 +74,16 @@ typedef struct {
 int sdlc_context_create(const sdlc_options *options, sdlc_context **context);
 void sdlc_context_destroy(sdlc_context *context);
 
+/* Sets "s-step", "machine" or "split" for later calls, with a value as on the command line; several splits are
+ * separated by spaces. A null value restores the default. */
+int sdlc_set_option(sdlc_context *context, const char *name, const char *value);
+
 /* Why the latest call on `context` failed, or "". It lasts until the next call. */
 const char *sdlc_last_error(const sdlc_context *context);
 
 /* What the latest kernel call did. */
 int sdlc_last_statistics(sdlc_context *context, sdlc_statistics *statistics);
+int sdlc_last_counters(sdlc_context *context, sdlc_counters *counters);
 
 /* The handle may borrow the arrays: keep them alive and unchanged until it is destroyed. */
 int sdlc_sparse_create(sdlc_context *context, const sdlc_csr *csr, sdlc_sparse **matrix);

@@ -1,0 +1,230 @@
+#include "runtime/program/launcher.h"
+
+#include "runtime/core/error.h"
+#include "runtime/program/command_line.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+
+namespace sdlc::program {
+namespace {
+
+/// What Open MPI, launchers of the MPICH family and Slurm tell a process.
+constexpr struct {
+  const char *size, *rank;
+} kLauncherVariables[] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+                          {"PMI_SIZE", "PMI_RANK"},
+                          {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
+
+bool isSet(const std::string &variable) { return std::getenv(variable.c_str()) != nullptr; }
+
+int numberIn(const char *variable) {
+  const char *text = std::getenv(variable);
+  return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : 0;
+}
+
+void preferSetting(const std::string &name, const char *value) { setenv(("OMPI_MCA_" + name).c_str(), value, 0); }
+
+/// Containers may forbid the call with which ranks read each other's memory.
+bool mayReadOtherProcesses() {
+  char from = 0, to = 0;
+  const iovec source{&from, 1}, destination{&to, 1};
+  return process_vm_readv(getpid(), &destination, 1, &source, 1, 0) == 1;
+}
+
+/// Sets those of Open MPI's variables that the user has not.
+void configureOpenMpi(int ranks) {
+  setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
+  setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
+  preferSetting("rmaps_base_oversubscribe", "1");
+  // A rank that is bound to one core could use only one thread.
+  preferSetting("hwloc_base_binding_policy", "none");
+  if (!mayReadOtherProcesses())
+    preferSetting("btl_vader_single_copy_mechanism", "none");
+  if (std::ranges::any_of(std::array{"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PE_HOSTFILE", "SDLC_MPIEXEC",
+                                     "OMPI_MCA_orte_default_hostfile", "OMPI_MCA_orte_default_dash_host"},
+                          isSet))
+    return;
+  // All ranks are on this machine, which then needs no ssh, no network and no search for adapters.
+  preferSetting("plm", "isolated");
+  preferSetting("pml", "ob1");
+  preferSetting("btl", "self,vader");
+  for (const std::string layer : {"oob", "btl"})
+    if (!isSet("OMPI_MCA_" + layer + "_tcp_if_exclude"))
+      preferSetting(layer + "_tcp_if_include", "lo");
+  if (cpu_set_t cpus; sched_getaffinity(0, sizeof cpus, &cpus) == 0)
+    preferSetting("mpi_yield_when_idle", ranks > CPU_COUNT(&cpus) ? "1" : "0");
+}
+
+/// Ranks do not inherit this process's open files, but can open them by another name.
+std::string withOpenFilesShared(std::string word) {
+  for (const auto &[own, shared] : {std::pair{"=/dev/fd/", ""}, {"=/proc/self/fd/", ""}, {"=/dev/stdin", "0"}})
+    if (const size_t at = word.find(own); at != std::string::npos)
+      return word.replace(at, std::strlen(own), fmt::format("=/proc/{}/fd/{}", getpid(), shared));
+  return word;
+}
+
+/// Passes a job's standard error on, but holds back the notices that mpirun frames in dashes.
+class Relay {
+public:
+  /// False at the end of the stream.
+  bool readFrom(int descriptor) {
+    char bytes[4096];
+    const ssize_t count = read(descriptor, bytes, sizeof bytes);
+    pending.append(bytes, std::max<ssize_t>(count, 0));
+    for (size_t end = 0; (end = pending.find('\n')) != std::string::npos; pending.erase(0, end + 1))
+      take(pending.substr(0, end + 1));
+    return count > 0;
+  }
+
+  /// Shows the notices too, unless `explained` and the job has said something itself.
+  void finish(bool explained) const { fmt::print(stderr, "{}{}", pending, explained && spoke ? "" : notices); }
+
+private:
+  void take(const std::string &line) {
+    const bool isFrame = line.starts_with(std::string(40, '-'));
+    const bool countsNotices = line.starts_with('[') && line.find(" help ") != std::string::npos;
+    if (inNotice || isFrame || countsNotices) {
+      notices += line;
+    } else {
+      fmt::print(stderr, "{}", line);
+      spoke = true;
+    }
+    inNotice = inNotice != isFrame;
+  }
+
+  std::string pending, notices;
+  bool inNotice = false, spoke = false;
+};
+
+/// The child has a process group of its own, so that it gets each signal once: a second makes mpirun quit without
+/// waiting for its ranks.
+pid_t start(const std::vector<std::string> &command, bool isLauncher, int errors, const sigset_t &mask) {
+  std::vector<char *> words;
+  for (const std::string &word : command)
+    words.push_back(const_cast<char *>(word.c_str()));
+  words.push_back(nullptr);
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child < 0)
+    rt::fail("cannot run {}: {}", command[0], std::strerror(errno));
+  if (child > 0)
+    return child;
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (isLauncher) {
+    setpgid(0, 0);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(errors, STDERR_FILENO);
+  }
+  sigprocmask(SIG_SETMASK, &mask, nullptr);
+  execvp(words[0], words.data());
+  fmt::print(stderr, "cannot run {}: {}{}\n", command[0], std::strerror(errno),
+             isLauncher ? "; install openmpi-bin, or name the MPI launcher in SDLC_MPIEXEC" : "");
+  _exit(1);
+}
+
+/// Returns the child's status, as `waitpid` gives it, and in `ending` the first signal that asked it to end.
+int supervise(pid_t child, int signals, int errors, Relay &relay, int &ending) {
+  std::array<pollfd, 2> watched{{{signals, POLLIN}, {errors, POLLIN}}};
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    if (poll(watched.data(), watched.size(), -1) < 0)
+      continue;
+    if (watched[1].revents != 0 && !relay.readFrom(errors))
+      watched[1].fd = -1;
+    signalfd_siginfo received{};
+    if (watched[0].revents == 0 || read(signals, &received, sizeof received) < 0 || received.ssi_signo == SIGCHLD)
+      continue;
+    if (received.ssi_signo == SIGTSTP) {
+      kill(child, SIGTSTP);
+      raise(SIGSTOP);
+      kill(child, SIGCONT);
+    } else if (ending == 0) {
+      ending = static_cast<int>(received.ssi_signo);
+      kill(child, ending);
+    }
+  }
+  while (poll(&watched[1], 1, 0) > 0 && relay.readFrom(errors)) {
+  }
+  return status;
+}
+
+} // namespace
+
+int launchedRanks() {
+  // A shell from `srun --pty` is the only task of its step that runs anything.
+  for (const auto &variables : std::span(kLauncherVariables).first(isSet("SLURM_PTY_PORT") ? 2 : 3))
+    if (isSet(variables.size))
+      return numberIn(variables.size);
+  return 0;
+}
+
+bool isFirstLaunched() {
+  for (const auto &variables : kLauncherVariables)
+    if (isSet(variables.size))
+      return numberIn(variables.rank) == 0;
+  return true;
+}
+
+void prepareToRunAlone() {
+  if (isSet("PMIX_RANK") || isSet("PMI_RANK") || isSet("SLURM_PROCID"))
+    return;
+  preferSetting("ess_singleton_isolated", "1");
+  preferSetting("pml", "ob1");
+  preferSetting("btl", "self");
+}
+
+void launch(std::vector<std::string> command, int ranks, bool verbose) {
+  const bool isLauncher = ranks > 1;
+  if (isLauncher) {
+    configureOpenMpi(ranks);
+    std::ranges::transform(command, command.begin(), withOpenFilesShared);
+    const char *chosen = std::getenv("SDLC_MPIEXEC");
+    const char *usual = access(SDLC_MPIEXEC, X_OK) == 0 ? SDLC_MPIEXEC : "mpiexec";
+    command.insert(command.begin(), {chosen != nullptr ? chosen : usual, "-n", std::to_string(ranks)});
+  }
+  if (verbose)
+    fmt::print(stderr, "{}\n", fmt::join(command, " "));
+
+  std::signal(SIGCHLD, SIG_DFL); // Were it ignored, the child's status would be lost.
+  sigset_t handled, before;
+  sigemptyset(&handled);
+  for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGTSTP})
+    if (struct sigaction current{}; sigaction(number, nullptr, &current) == 0 && current.sa_handler != SIG_IGN)
+      sigaddset(&handled, number);
+  sigprocmask(SIG_BLOCK, &handled, &before);
+  const int signals = signalfd(-1, &handled, SFD_CLOEXEC);
+  int errors[2];
+  if (signals < 0 || pipe2(errors, O_CLOEXEC) != 0)
+    rt::fail("cannot run {}: {}", command[0], std::strerror(errno));
+  const pid_t child = start(command, isLauncher, errors[1], before);
+  close(errors[1]);
+  Relay relay;
+  int ending = 0;
+  const int outcome = supervise(child, signals, errors[0], relay, ending);
+  close(errors[0]);
+  close(signals);
+  sigprocmask(SIG_SETMASK, &before, nullptr);
+
+  if (ending != 0)
+    raise(ending);
+  const int status = WIFEXITED(outcome) ? WEXITSTATUS(outcome) : 128 + WTERMSIG(outcome);
+  relay.finish(!verbose && (status == 1 || status == 2));
+  if (WIFSIGNALED(outcome))
+    fmt::print(stderr, "the job was stopped by a signal ({})\n", strsignal(WTERMSIG(outcome)));
+  if (status != 0)
+    throw ExitStatus{status};
+}
+
+} // namespace sdlc::program
