@@ -5,7 +5,7 @@ function(sdlc_tablegen source output action)
     OUTPUT ${generated}/${output}
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${action} -I ${LLVM_INCLUDE_DIR} -I ${PROJECT_SOURCE_DIR}
             --write-if-changed ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${generated}/${output}
-    DEPENDS base.td ops.td schedule_ops.td)
+    DEPENDS base.td ops.td partition_ops.td schedule_ops.td)
   set(generated_files ${generated_files} ${generated}/${output} PARENT_SCOPE)
 endfunction()
 sdlc_tablegen(ops.td dialect.h.inc -gen-dialect-decls)

@@ -20,6 +20,20 @@ def Sdl_Layout : TypeDef<Sdl_Dialect, "Layout"> {
   let summary = "a sparse matrix stored for repeated products";
 }
 
+def Sdl_Split : TypeDef<Sdl_Dialect, "Split"> {
+  let mnemonic = "split";
+  let summary = "the part of an axis that each rank holds";
+}
+
+def Sdl_Exchange : TypeDef<Sdl_Dialect, "Exchange"> {
+  let mnemonic = "exchange";
+  let summary = "the messages that refresh an array's ghosts";
+}
+
+// Opaque. It is an array so that its memory is planned like any other.
+def Sdl_Plan : RankedTensorOf<[I64]>,
+               BuildableType<"::mlir::RankedTensorType::get({::mlir::ShapedType::kDynamic}, $_builder.getI64Type())">;
+
 def Sdl_Integer : AnyTypeOf<[I32, I64]>;
 def Sdl_Float : AnyTypeOf<[F32, F64]>;
 def Sdl_Scalar : AnyTypeOf<[I1, I32, I64, F32, F64]>;
@@ -44,6 +58,20 @@ def Sdl_IndexSpaceInterface : OpInterface<"IndexSpaceInterface"> {
     }]>,
     InterfaceMethod<"Whether the results are a linear function of these values taken together.", "bool",
                     "isLinearIn", (ins "::mlir::ValueRange":$values)>];
+}
+
+def Sdl_CollectiveInterface : OpInterface<"Collective"> {
+  let cppNamespace = "::sdlc::sdl";
+  let description = [{ All ranks run it together. It takes over a reference to each of its arrays, and a result may be
+                       one of those. }];
+}
+
+def Sdl_MoveInterface : OpInterface<"Move"> {
+  let cppNamespace = "::sdlc::sdl";
+  let description = [{ Turns the blocks of one split of each axis into those of another, which have these extents. }];
+  let methods = [InterfaceMethod<"", "::mlir::Value", "getArray">, InterfaceMethod<"", "::mlir::OperandRange", "getFrom">,
+                 InterfaceMethod<"", "::mlir::OperandRange", "getTo">,
+                 InterfaceMethod<"", "::mlir::OperandRange", "getExtents">];
 }
 
 class Sdl_ElementOf<string element, string array> : TypesMatchWith<

@@ -22,6 +22,14 @@ Value shapeParent(Value array, int axis) {
     return described.getInits()[result.getResultNumber()];
   if (auto permute = dyn_cast<PermuteOp>(op))
     return permute.getVector();
+  if (auto allreduce = dyn_cast<AllreduceOp>(op))
+    return allreduce.getValues()[result.getResultNumber()];
+  if (isa<HaloOp, EntriesOp>(op))
+    return op->getOperand(0);
+  if (auto scatter = dyn_cast<ScatterOp>(op))
+    return scatter.getArray();
+  if (auto route = dyn_cast<RouteOp>(op); route && array == route.getPositions())
+    return route.getIndices();
   if (auto sweep = dyn_cast<SweepOp>(op))
     return sweep.getBody()->getTerminator()->getOperand(result.getResultNumber());
   return {};
@@ -49,7 +57,7 @@ Value declaredExtent(Value source, int axis) {
   if (op == nullptr)
     return {};
   return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case<EmptyOp, FullOp, ReshapeOp>([&](auto creation) { return creation.getExtents()[axis]; })
+      .Case<EmptyOp, FullOp, ReshapeOp, GatherOp, Move>([&](auto creation) { return creation.getExtents()[axis]; })
       .Default(Value());
 }
 

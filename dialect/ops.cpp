@@ -4,6 +4,8 @@
 #include <mlir/IR/DialectImplementation.h>
 
 using namespace mlir;
+using sdlc::sdl::Combiner;
+using sdlc::sdl::CombinerAttr;
 
 namespace {
 
@@ -13,6 +15,23 @@ ParseResult parseSameTypes(OpAsmParser &, ArrayRef<Type> inits, SmallVectorImpl<
   return success();
 }
 void printSameTypes(OpAsmPrinter &, Operation *, TypeRange, TypeRange) {}
+
+ParseResult parseCombiners(OpAsmParser &parser, ArrayAttr &combiners) {
+  SmallVector<Attribute> all;
+  const ParseResult parsed = parser.parseCommaSeparatedList([&]() -> ParseResult {
+    const FailureOr<Combiner> combiner = FieldParser<Combiner>::parse(parser);
+    if (failed(combiner))
+      return failure();
+    all.push_back(CombinerAttr::get(parser.getContext(), *combiner)); // NOLINT(bugprone-unchecked-optional-access)
+    return success();
+  });
+  combiners = parser.getBuilder().getArrayAttr(all);
+  return parsed;
+}
+void printCombiners(OpAsmPrinter &printer, Operation *, ArrayAttr combiners) {
+  llvm::interleaveComma(combiners.getAsValueRange<CombinerAttr>(), printer,
+                        [&](Combiner combiner) { printer << stringifyCombiner(combiner); });
+}
 
 } // namespace
 
@@ -27,7 +46,7 @@ void printSameTypes(OpAsmPrinter &, Operation *, TypeRange, TypeRange) {}
 namespace sdlc::sdl {
 
 void SdlDialect::initialize() {
-  addTypes<LayoutType>();
+  addTypes<LayoutType, SplitType, ExchangeType>();
   addOperations<
 #define GET_OP_LIST
 #include "dialect/ops.cpp.inc"

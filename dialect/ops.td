@@ -3,6 +3,7 @@ include "dialect/base.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "dialect/schedule_ops.td"
+include "dialect/partition_ops.td"
 
 def Sdl_MapOp : Sdl_Op<"map", [NoMemoryEffect, SingleBlock, NoTerminator, AttrSizedOperandSegments, DeclareOpInterfaceMethods<Sdl_IndexSpaceInterface>]> {
   let summary = "a scalar body over an index space";
@@ -70,7 +71,8 @@ def Sdl_DimOp : Sdl_Op<"dim", [Pure]> {
 
 def Sdl_ReshapeOp : Sdl_Op<"reshape", [NoMemoryEffect, AllElementTypesMatch<["array", "result"]>]> {
   let summary = "the same elements in row-major order, with other extents of the same product";
-  let description = [{ Not a map, because it shares its operand's memory and needs no division. }];
+  let description = [{ Not a map, because it shares its operand's memory and needs no division. At the boundary of a partitioned kernel, it also turns whole extents
+                       into a block's and back. }];
   let arguments = (ins Sdl_Array:$array, Variadic<I64>:$extents);
   let results = (outs Sdl_Array:$result);
   let assemblyFormat = "$array ` ` `(` $extents `)` attr-dict `:` type($array) `->` type($result)";
@@ -83,7 +85,8 @@ def Sdl_CallOp : Sdl_Op<"call", [NoMemoryEffect, AttrSizedOperandSegments, Decla
   let description = [{
     Passes treat all of these alike, as unsplittable except along the rows of a `rowwise` call, so they share one op.
   }];
-  let arguments = (ins StrAttr:$routine, UnitAttr:$rowwise, UnitAttr:$threaded, Variadic<Sdl_Value>:$inputs,
+  let arguments = (ins StrAttr:$routine, UnitAttr:$rowwise, UnitAttr:$threaded,
+                       Variadic<AnyTypeOf<[Sdl_Value, Sdl_Split]>>:$inputs,
                        Variadic<Sdl_Value>:$inits);
   let results = (outs Variadic<Sdl_Value>:$results);
   let assemblyFormat = [{

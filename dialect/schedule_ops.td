@@ -4,13 +4,13 @@ def Sdl_InspectOp : Sdl_Op<"inspect", [NoMemoryEffect]> {
   let summary = "stores a sparse matrix for at most `products` products with vectors";
   let description = [{
     With `reorder`, the layout may renumber rows and columns alike, and its vectors pass through `sdl.permute`.
-  }];
+                       With the splits of its rows and columns, the matrix is one rank's rows. }];
   let arguments = (ins I64:$rows, I64:$columns, Sdl_Array:$offsets, Sdl_Array:$indices, Sdl_Array:$values,
-                       I64:$products, UnitAttr:$transposed, UnitAttr:$reorder);
+                       I64:$products, UnitAttr:$transposed, UnitAttr:$reorder, Variadic<Sdl_Split>:$splits);
   let results = (outs Sdl_Layout:$result);
   let assemblyFormat = [{
     (`transposed` $transposed^)? (`reorder` $reorder^)? ` ` `(` $rows `,` $columns `)` $offsets `,` $indices `,` $values
-    `for` $products attr-dict `:` type($offsets) `,` type($indices) `,` type($values)
+    `for` $products (`split` `(` $splits^ `)`)? attr-dict `:` type($offsets) `,` type($indices) `,` type($values)
   }];
 }
 
@@ -59,4 +59,19 @@ def Sdl_ReleaseOp : Sdl_Op<"release"> {
   let summary = "drops a reference to an array's memory";
   let arguments = (ins Sdl_Array:$array);
   let assemblyFormat = "$array attr-dict `:` type($array)";
+}
+
+def Sdl_HostOp : Sdl_Op<"host"> {
+  let summary = "calls sdlc_rt_NAME with the context and scalars: a setting of the run, or a statistic";
+  let description = [{ All ranks must get the same answer. An axis whose extent follows from one is never split. }];
+  let arguments = (ins StrAttr:$function, Variadic<Sdl_Scalar>:$arguments);
+  let results = (outs Optional<Sdl_Scalar>:$result);
+  let assemblyFormat = "$function `(` ($arguments^ `:` type($arguments))? `)` attr-dict (`:` type($result)^)?";
+}
+
+def Sdl_BlocksOp : Sdl_Op<"blocks", [Pure]> {
+  let summary = "into how many blocks an array's axis will be split; partitioning replaces it";
+  let arguments = (ins Sdl_Array:$array, I64Attr:$axis);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$array `,` $axis attr-dict `:` type($array)";
 }

@@ -59,7 +59,7 @@ LogicalResult MapOp::verifyRegions() {
     return failure();
   for (Operation &op : *getBody())
     if (op.getNumRegions() > 0 || llvm::any_of(op.getResults(), isArray) ||
-        (!isa<StoreOp>(op) && !isMemoryEffectFree(&op)))
+        (!isa<StoreOp, AwaitOp>(op) && !isMemoryEffectFree(&op)))
       return op.emitOpError() << "cannot stand in a map, whose body is scalar and cannot fail";
   const auto stores = getStores();
   if (stores.size() != getNumResults())

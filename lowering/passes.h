@@ -29,6 +29,20 @@ void narrowPairs(Kernel kernel);
 /// Accumulates float sums in double.
 void widenSums(Kernel kernel);
 
+// partition/: one rank's share.
+
+/// Where `partition` leaves the kernel's description for the runtime's planner.
+constexpr llvm::StringLiteral kModelAttribute = "sdl.model";
+
+/// Turns arrays into blocks, and adds the collectives that any placement of their axis classes may need.
+void partition(Kernel kernel);
+/// Takes the place of `partition` in a kernel that runs without ranks.
+void keepWhole(Kernel kernel);
+/// Joins an allreduce with the move that keeps only a part of it.
+void scatterReductions(Kernel kernel);
+/// Joins allreduces that do not depend on each other.
+void mergeReductions(Kernel kernel);
+
 // fuse/: the schedule.
 
 /// Lets a loop that never addresses its vectors by position run in a sparse layout's own numbering.
@@ -48,5 +62,16 @@ void mergeStages(Kernel kernel);
 
 /// Keeps values in tiles where it can, updates in place, and says where references are taken and dropped.
 void planMemory(Kernel kernel);
+
+// neighbours/: loops and stencils that read only nearby elements.
+
+/// Replaces a blocking `sdl.halo` by an `sdl.await` in each map that reads its result.
+void overlapHalos(Kernel kernel);
+/// Removes an `sdl.await` for ghosts that an earlier sweep has fetched.
+void dropRepeatedAwaits(Kernel kernel);
+/// Lets a loop with no global dependence exchange deep halos once in several steps.
+void deepenHalos(Kernel kernel);
+/// Marks the sweeps of a loop with no global dependence as deferred, and flushes them where their results are needed.
+void tileTime(Kernel kernel);
 
 } // namespace sdlc::lowering

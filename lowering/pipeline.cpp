@@ -13,15 +13,18 @@ void simplify(Kernel kernel) {
 }
 
 void fuse(Kernel kernel) {
-  for (auto *pass : {reorderLoops, packOperands, rotateLoops, recomputePairs, formSweeps, mergeStages})
+  for (auto *pass : {overlapHalos, reorderLoops, packOperands, rotateLoops, recomputePairs, formSweeps,
+                     dropRepeatedAwaits, mergeStages})
     pass(kernel);
 }
 
-constexpr size_t kStageCount = 3;
+constexpr size_t kStageCount = 5;
 constexpr NamedPass kPasses[] = {
     {"simplify", "Stage: simplify the global program", simplify},
+    {"partition", "Stage: turn the program into one rank's share", partition},
     {"fuse", "Stage: group the program into sweeps", fuse},
     {"plan-memory", "Stage: choose tiles, updates in place and lifetimes", planMemory},
+    {"tile-time", "Stage: let loops with no global dependence run several steps in one pass", tileTime},
     {"tidy", "Fold, remove repeated and dead work, and unify extents", tidy},
     {"infer-extents", "Find the extents that loops and branches keep", inferExtents},
     {"inline-views", "Substitute slices, transposes and broadcasts into their readers", inlineViews},
@@ -30,11 +33,15 @@ constexpr NamedPass kPasses[] = {
     {"inline-maps", "Substitute element-wise maps into their readers", inlineMaps},
     {"widen-sums", "Accumulate float sums in double", widenSums},
     {"isolate-updates", "Split updates that read other elements of their own array", isolateUpdates},
+    {"scatter-reductions", "Join an allreduce with the move that keeps a part of it", scatterReductions},
+    {"merge-reductions", "Join independent allreduces", mergeReductions},
     {"reorder-loops", "Run loops in a sparse layout's own numbering", reorderLoops},
     {"narrow-pairs", "Compute slivers and transposes of arrays over all pairs directly", narrowPairs},
     {"recompute-pairs", "Compute arrays over all pairs again for each sweep", recomputePairs},
     {"pack-operands", "Copy strided operands that are read many times", packOperands},
     {"rotate-loops", "Move a loop's first sweep to the end of the iteration before", rotateLoops},
+    {"overlap-halos", "Let sweeps run the exchanges of ghosts that their maps read", overlapHalos},
+    {"drop-repeated-awaits", "Fetch an array's ghosts only once", dropRepeatedAwaits},
     {"form-sweeps", "Group stages into sweeps", formSweeps},
     {"merge-stages", "Merge stages that can share a loop nest", mergeStages}};
 

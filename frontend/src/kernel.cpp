@@ -39,6 +39,11 @@ std::string parametersJson(const std::vector<Parameter> &parameters, const char 
   return "[" + text + "]";
 }
 
+/// They tell which values of the IR belong together.
+std::string attributesOf(const Parameter &parameter) {
+  return " {sdl.name = " + quoted(parameter.name) + (isComplex(parameter.dtype) ? ", sdl.complex}" : "}");
+}
+
 void setOrigin(const NamedExtent &named) {
   named.extent.node()->origin = &tracer().origins.emplace_back(Origin{named.owner, named.unit});
 }
@@ -140,14 +145,17 @@ KernelBuilder::Traced KernelBuilder::finish(const std::vector<std::string> &outp
   for (const Input &input : inputs) {
     parameters.push_back(input.parameter);
     for (Value argument : input.arguments)
-      arguments += (arguments.empty() ? "" : ", ") + declarations({argument}) +
-                   " {sdl.name = " + quoted(input.parameter.name) + "}";
+      arguments += (arguments.empty() ? "" : ", ") + declarations({argument}) + attributesOf(input.parameter);
   }
   Region &body = tracer().current();
   Values parts = partsOf(results);
+  std::string resultTypes;
+  for (auto part = parts.begin(); const Parameter &output : outputs)
+    for (int left = output.sparse ? 5 : isComplex(output.dtype) && output.rank == 0 ? 2 : 1; left > 0; --left)
+      resultTypes += (resultTypes.empty() ? "" : ", ") + typesText({*part++}) + attributesOf(output);
   emit("func.return " + typedRefs(parts), {});
   Traced traced{name,
-                "func.func @" + name + "(" + arguments + ") -> (" + typesText(parts) + ") {\n" + body.render() + "}" +
+                "func.func @" + name + "(" + arguments + ") -> (" + resultTypes + ") {\n" + body.render() + "}" +
                     locationText(body.location) + "\n",
                 R"({"name":")" + name + R"(","inputs":)" + parametersJson(parameters, "an input") + R"(,"outputs":)" +
                     parametersJson(outputs, "an output") + "}"};

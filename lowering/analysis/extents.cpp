@@ -19,6 +19,10 @@ bool addsMargin(Operation *op) {
 bool areNear(Value a, Value b) {
   if (a == b || !a || !b)
     return a == b;
+  if (auto x = a.getDefiningOp<PartOp>(), y = b.getDefiningOp<PartOp>(); x && y) {
+    auto first = x.getSplit().getDefiningOp<DivideOp>(), second = y.getSplit().getDefiningOp<DivideOp>();
+    return first && second && first.getAxisClass() == second.getAxisClass() && first.getBase() == second.getBase();
+  }
   if (const std::optional<int64_t> x = getConstantIntValue(a), y = getConstantIntValue(b); x || y)
     return x && y && std::min(*x, *y) > std::max(*x, *y) / 2;
   SetVector<Value> family;
@@ -37,6 +41,25 @@ bool areNear(Value a, Value b) {
     }
   }
   return family.contains(b);
+}
+
+Value withoutMargins(Value extent) {
+  while (addsMargin(extent.getDefiningOp()))
+    extent = extent.getDefiningOp()->getOperand(0);
+  return extent;
+}
+
+int classOfSplit(Value split) {
+  return TypeSwitch<Operation *, int>(split.getDefiningOp())
+      .Case([](DivideOp op) { return static_cast<int>(op.getAxisClass()); })
+      .Case([](CoverOp op) { return matchPattern(op.getStride(), m_Zero()) ? -1 : classOfSplit(op.getIndex()); })
+      .Case([](EntriesOp op) { return classOfSplit(op.getRows()); })
+      .Default([](Operation *op) { return classOfSplit(op->getOperand(0)); });
+}
+
+int classOfLength(Value extent) {
+  auto part = extent ? extent.getDefiningOp<PartOp>() : PartOp();
+  return part ? classOfSplit(part.getSplit()) : -1;
 }
 
 } // namespace sdlc::lowering

@@ -78,7 +78,13 @@ int jamFactor(const IndexSpace &space, int outer, int vector) {
     if (dependsOn(access, vector) && !dependsOn(access, outer))
       factor = 4;
   }
-  return factor;
+  // Adjacent rows of a stencil read the same lines, which then leave the second-level cache only once.
+  const bool shares = llvm::any_of(space.reads, [&](const Access &read) {
+    return isContiguous(read, vector) && llvm::any_of(read.subscripts, [&](const Subscript &subscript) {
+             return subscript.isShiftOf(outer) && subscript.offset.value_or(0) != 0;
+           });
+  });
+  return std::max(factor, shares && getenv("JAM") ? atoi(getenv("JAM")) : 1);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "lowering/analysis/stages.h"
 
 #include "lowering/analysis/extents.h"
+#include "lowering/passes.h"
 
 namespace sdlc::lowering {
 

@@ -2,9 +2,8 @@
 
 namespace sdlc::lowering {
 
-rt::Element elementOf(Value value) {
+rt::Element elementOf(Type type) {
   using enum rt::Element;
-  Type type = getElementTypeOrSelf(value);
   return type.isF64()         ? Float64
          : type.isF32()       ? Float32
          : type.isInteger(64) ? Int64

@@ -6,7 +6,8 @@
 
 namespace sdlc::lowering {
 
-rt::Element elementOf(Value value);
+rt::Element elementOf(Type type);
+inline rt::Element elementOf(Value value) { return elementOf(getElementTypeOrSelf(value)); }
 
 /// Gives each value its slots when it is first asked for.
 class Frame {

@@ -1,8 +1,12 @@
 // The code between sweeps, which one thread runs: scalars, checks, control flow and reference counts.
 #include "lowering/cpu/schedule.h"
 
+#include "lowering/cpu/collectives.h"
+#include "lowering/passes.h"
+
 #include "lowering/cpu/scalar_ops.h"
 #include "lowering/cpu/sweep_plan.h"
+#include "lowering/neighbours/footprint.h"
 
 namespace sdlc::lowering {
 namespace {
@@ -34,20 +38,29 @@ private:
       TypeSwitch<Operation *>(&op)
           .Case<SweepOp, LoopOp, BreakIfOp, scf::IfOp, SameOp, RequireOp, PrintOp, LoadOp, InspectOp, PermuteOp>(
               [&](auto known) { lower(known); })
-          .Case([&](CallOp call) { emitSweep(b, host, call, nextName()); })
+          .Case([&](CallOp call) { lowerCall(call); })
           .Case<EmptyOp, FullOp>([&](auto fresh) { bindArray(fresh, {}, fresh.getExtents()); })
           .Case([&](ReshapeOp reshape) { bindArray(reshape, host[reshape.getArray()], reshape.getExtents()); })
           .Case([&](DimOp dim) { host.bind(dim, {host.partsOf(dim.getArray())[1 + dim.getAxis()]}); })
+          .Case([&](HostOp call) { callHost(call); })
           .Case([&](RetainOp retain) { take(retain.getArray()); })
           .Case([&](ReleaseOp release) { drop(release.getArray()); })
-          .Default([&](Operation *) { lowerScalar(&op); });
+          .Default([&](Operation *) { lowerOther(&op); });
       if (!complete)
         return {};
     }
     return host.flatten(block.getTerminator()->getOperands());
   }
 
-  void lowerScalar(Operation *op) {
+  void lowerCall(CallOp call) {
+    if (llvm::any_of(call.getInputs().getTypes(), llvm::IsaPred<SplitType>))
+      markLine(b, host);
+    emitSweep(b, host, call, nextName());
+  }
+
+  void lowerOther(Operation *op) {
+    if (emitPartitionOp(b, host, op))
+      return;
     if (op->getNumResults() == 1 && op->getResult(0).getType().isIntOrFloat() && op->getNumRegions() == 0)
       return host.bind(op->getResult(0), {emitScalarOp(b, op, host.flatten(op->getOperands()))});
     op->emitOpError("cannot stand outside a sweep");
@@ -58,8 +71,8 @@ private:
 
   void lower(SweepOp sweep) {
     auto map = dyn_cast<MapOp>(sweep.getBody()->front());
-    if (map && map.getExtents().empty() && llvm::hasSingleElement(*map.getBody()) && !sweep.getDonors().empty() &&
-        sweep.getDonors()[0] == map.getInits()[0])
+    if (map && !isDeferred(sweep) && map.getExtents().empty() && llvm::hasSingleElement(*map.getBody()) &&
+        !sweep.getDonors().empty() && sweep.getDonors()[0] == map.getInits()[0])
       return updateElement(sweep, map);
     const std::optional<Stage> across = splitAcrossRows(sweep);
     if (!across)
@@ -90,6 +103,15 @@ private:
     HostValues::Parts parts{buffer};
     parts.append(host.flatten(extents));
     host.bind(array, parts);
+  }
+
+  void callHost(HostOp call) {
+    SmallVector<Value> arguments{host.context};
+    arguments.append(host.flatten(call.getArguments()));
+    Value result = call.getResult();
+    Value answer = b.call("sdlc_rt_" + call.getFunction(), result ? result.getType() : Type(), arguments);
+    if (result)
+      host.bind(result, {answer});
   }
 
   void take(Value array) { b.call("sdlc_rt_retain", nullptr, host[array]); }
@@ -198,11 +220,14 @@ private:
   Value elementCode(Value array) { return b.integer(static_cast<int64_t>(elementOf(array))); }
 
   void lower(InspectOp op) {
-    host.bind(op,
-              {b.call("sdlc_rt_inspect", b.pointerType(),
-                      {host.context, host[op.getRows()], host[op.getColumns()], host[op.getOffsets()],
-                       host[op.getIndices()], host[op.getValues()], elementCode(op.getValues()), host[op.getProducts()],
-                       b.integer(op.getTransposed() ? 1 : 0), b.integer(op.getReorder() ? 1 : 0)})});
+    const bool split = !op.getSplits().empty();
+    if (split)
+      markLine(b, host);
+    const ValueRange axes = split ? op.getSplits() : op.getOperands().take_front(2);
+    host.bind(op, {b.call(split ? "sdlc_rt_inspect_rows" : "sdlc_rt_inspect", b.pointerType(),
+                          {host.context, host[axes[0]], host[axes[1]], host[op.getOffsets()], host[op.getIndices()],
+                           host[op.getValues()], elementCode(op.getValues()), host[op.getProducts()],
+                           b.integer(op.getTransposed() ? 1 : 0), b.integer(op.getReorder() ? 1 : 0)})});
   }
 
   void lower(PermuteOp op) {
@@ -239,6 +264,12 @@ LogicalResult lowerToCpu(ModuleOp module, const Target &target) {
   const SmallVector<Type> signature(3, b.pointerType());
   for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>())) {
     b.setLoc(kernel.getLoc());
+    if (auto model = kernel->getAttrOfType<StringAttr>(kModelAttribute)) {
+      const std::string text = model.str() + '\0';
+      b.setInsertionPointToStart(module.getBody());
+      LLVM::GlobalOp::create(b, LLVM::LLVMArrayType::get(b.getI8Type(), text.size()), true, LLVM::Linkage::External,
+                             ("sdlc_model_" + kernel.getName()).str(), b.getStringAttr(text));
+    }
     auto exported = b.define("sdlc_schedule_" + kernel.getName(), signature, LLVM::Linkage::External);
     if (keepsThreads(kernel)) {
       auto resident = b.define(kernel.getName() + ".resident", signature, LLVM::Linkage::Internal);

@@ -12,6 +12,14 @@ constexpr int kWindow = 12;
 /// Extents are unknown, so an array counts as far larger than any of lower rank.
 int64_t weightOf(Value array) { return isArray(array) ? int64_t{1} << (4 * std::min(rankOf(array), 12)) : 0; }
 
+/// The array whose memory this one may turn out to be, or null.
+Value sharedWith(Value array) {
+  return TypeSwitch<Operation *, Value>(array.getDefiningOp() != nullptr ? array.getDefiningOp()
+                                                                         : array.getParentBlock()->getParentOp())
+      .Case<ReshapeOp, HaloOp, GatherOp, Move>([](auto op) { return op.getArray(); })
+      .Default(Value());
+}
+
 class Clustering {
 public:
   void add(Operation *op);
@@ -64,8 +72,8 @@ void Clustering::followDependences() {
         for (int reader : readers.lookup(init))
           follow(reader, false);
   for (Value value : usedValues(node.op)) {
-    if (isArray(value))
-      readers[value].push_back(number);
+    for (Value array = value; array && isArray(array); array = sharedWith(array))
+      readers[array].push_back(number);
     auto producer = numbers.find(value.getDefiningOp());
     if (producer == numbers.end())
       continue;

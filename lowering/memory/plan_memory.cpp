@@ -137,7 +137,7 @@ void planBlock(Block &block, SetVector<Value> owned) {
     owned.set_subtract(dying);
 
     builder.setInsertionPoint(op);
-    if (isa<LoopOp, ReshapeOp>(op) || op->hasTrait<OpTrait::IsTerminator>()) {
+    if (isa<LoopOp, ReshapeOp, Collective>(op) || op->hasTrait<OpTrait::IsTerminator>()) {
       SetVector<Value> borrowed;
       for (Region &region : op->getRegions())
         for (Operation &inner : region.getOps())

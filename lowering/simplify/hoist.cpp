@@ -6,8 +6,8 @@ namespace sdlc::lowering {
 namespace {
 
 bool isPureScalar(Operation *op) {
-  return op->getNumRegions() == 0 && op->getNumResults() == 1 && op->getResult(0).getType().isIntOrFloat() &&
-         isPure(op);
+  return op->getNumRegions() == 0 && op->getNumResults() == 1 &&
+         (op->getResult(0).getType().isIntOrFloat() || isa<SplitType>(op->getResult(0).getType())) && isPure(op);
 }
 
 bool isInvariant(Operation *op, Region &region) { return areValuesDefinedAbove(usedValues(op), region); }
@@ -50,9 +50,9 @@ bool hoistFrom(LoopOp loop, bool runs) {
       stuck |= !reached;
     }
     const bool moves = isa<CallOp, InspectOp>(op) ? !checked
-                       : isPure(op)               ? op->getNumResults() > 0
-                                                  : !guarded && isa<MapOp, LoadOp, ReshapeOp, ProductOp>(op);
-    wouldFree |= !moves && !stuck && isa<MapOp, CallOp, ProductOp>(op) && isInvariant(op, loop.getRegion());
+                       : isPure(op) ? op->getNumResults() > 0
+                                    : !guarded && isa<MapOp, LoadOp, ReshapeOp, ProductOp, Collective>(op);
+    wouldFree |= !moves && !stuck && isa<MapOp, CallOp, ProductOp, Collective>(op) && isInvariant(op, loop.getRegion());
     return moves;
   });
   return wouldFree;

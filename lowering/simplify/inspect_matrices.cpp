@@ -47,7 +47,7 @@ void inspect(MapOp map) {
   if (transposed && !repeats)
     return; // Scattering once costs less than transposing.
   Value layout = InspectOp::create(b, map.getExtents()[0], map.getExtents()[1], map.getPattern()[0],
-                                   map.getPattern()[1], entries.getArray(), products, transposed, false);
+                                   map.getPattern()[1], entries.getArray(), products, transposed, false, ValueRange());
   Value init = EmptyOp::create(b, vector.getArray().getType(), map.getExtents()[transposed ? 1 : 0]);
   map.getResult(0).replaceAllUsesWith(ProductOp::create(b, layout, vector.getArray(), init));
   map.erase();

@@ -26,7 +26,7 @@ LogicalResult dropUnitIndex(MapOp map, PatternRewriter &rewriter) {
 LogicalResult hoistUniformOps(MapOp map, PatternRewriter &rewriter) {
   bool changed = false;
   for (Operation &op : llvm::make_early_inc_range(*map.getBody())) {
-    if (isa<StoreOp>(op) || !areValuesDefinedAbove(op.getOperands(), map.getRegion()))
+    if (isa<StoreOp, AwaitOp>(op) || !areValuesDefinedAbove(op.getOperands(), map.getRegion()))
       continue;
     if (auto load = dyn_cast<LoadOp>(op))
       load.setInbounds(false);
@@ -70,6 +70,20 @@ LogicalResult dropZeroPadding(arith::SelectOp select, PatternRewriter &rewriter)
       !holdsInRange(select.getCondition(), load))
     return failure();
   rewriter.replaceOp(select, load);
+  return success();
+}
+
+/// An element of a fill needs no array, even where it may be out of range.
+LogicalResult loadFromFill(LoadOp load, PatternRewriter &rewriter) {
+  auto full = load.getArray().getDefiningOp<FullOp>();
+  if (!full)
+    return failure();
+  ImplicitLocOpBuilder b(load.getLoc(), rewriter);
+  Value element = full.getValue(), zero = arith::ConstantIntOp::create(b, 0, 64);
+  Value nothing = arith::ConstantOp::create(b, b.getZeroAttr(load.getType()));
+  for (auto [index, extent] : llvm::zip(load.getIndices(), full.getExtents()))
+    element = arith::SelectOp::create(b, WithinOp::create(b, index, zero, extent), element, nothing);
+  rewriter.replaceOp(load, element);
   return success();
 }
 
@@ -152,7 +166,7 @@ LoopOp recarry(RewriterBase &rewriter, LoopOp loop, const BitVector &kept, Value
 
 void addStructurePatterns(RewritePatternSet &patterns) {
   patterns.add(+[](MapOp map, PatternRewriter &rewriter) { return dropUnusedResults(map, rewriter); });
-  patterns.add(dropUnitIndex).add(hoistUniformOps).add(proveBounds).add(dropZeroPadding);
+  patterns.add(dropUnitIndex).add(hoistUniformOps).add(proveBounds).add(dropZeroPadding).add(loadFromFill);
   patterns.add(simplifyDefinition).add(dropIdleCarried);
 }
 

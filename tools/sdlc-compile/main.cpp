@@ -25,6 +25,7 @@ cl::opt<std::string> arch("arch", cl::init("native"), cl::desc("native, x86-64-v
                           cl::cat(category));
 cl::opt<std::string> after("after", cl::desc("Print after trace, simplify, fuse, plan-memory, lower, llvm or asm"),
                            cl::cat(category));
+cl::opt<bool> mpi("mpi", cl::desc("Partition the kernels, to run on any number of ranks"), cl::cat(category));
 cl::opt<bool> checkFinite("check-finite", cl::desc("Stop at the first NaN or infinity"), cl::cat(category));
 
 LogicalResult fail(const Twine &message) {
@@ -49,7 +50,7 @@ LogicalResult compile(ModuleOp module, const Target &target, llvm::raw_pwrite_st
     return print();
   for (const NamedPass &stage : pipelineStages()) {
     for (Kernel kernel : module.getOps<Kernel>())
-      stage.run(kernel);
+      (stage.run == partition && !mpi && after != stage.name ? keepWhole : stage.run)(kernel);
     if (failed(verify(module)))
       return fail("internal error in the stage " + stage.name);
     if (after == stage.name)

@@ -1,0 +1,139 @@
+#include "lowering/partition/local_space.h"
+
+namespace sdlc::lowering {
+
+using Kind = Subscript::Kind;
+
+LocalSpace::LocalSpace(Blocks &blocks, MapOp map)
+    : blocks(blocks), map(map), space(map.describe()), body(map.getLoc(), map.getContext()) {
+  for (int axis = 0; axis < static_cast<int>(space.rank()); ++axis)
+    indices.push_back(chooseIndex(axis));
+  Axes arguments = indices;
+  SmallVector<Value, 2> localPattern;
+  if (map.isSparse()) {
+    pattern = blocks.patternOf(map.getPattern()[0], map.getPattern()[1], indices[0]);
+    localPattern = {pattern.offsets, pattern.indices};
+    arguments.push_back(pattern.entries);
+  }
+  local = MapOp::create(blocks.b, blocks.lengthsOf(indices), localPattern, map.getInits());
+  blocks.b.setInsertionPoint(local);
+  body.setInsertionPointToEnd(local.getBody());
+  for (auto [old, own, axis] : llvm::zip(map.getBody()->getArguments(), local.getBody()->getArguments(), arguments))
+    blocks.scalars.map(old, axis.isWhole() ? Value(own)
+                                           : arith::AddIOp::create(body, own, blocks.part(Bound::Origin, axis)));
+}
+
+Axis LocalSpace::chooseIndex(int axis) {
+  Axis index = blocks.divided(blocks.classOf(map.getBody()->getArgument(axis)), blocks[space.extents[axis]]);
+  if (index.isWhole())
+    return index;
+  for (const Access &write : space.writes) {
+    const auto *found = llvm::find_if(write.subscripts, [&](const Subscript &each) { return each.follows(axis); });
+    if (found == write.subscripts.end())
+      continue;
+    const auto position = found - write.subscripts.begin();
+    Value init = map.getInits()[cast<OpResult>(write.array).getResultNumber()];
+    const Axis target = blocks.divided(index.axisClass, blocks.array(init).axes[position].extent);
+    // Each rank computes what it owns of the result.
+    if (space.writes.size() == 1 && !map.isSparse() && (!found->is(axis) || target.base != index.base))
+      return blocks.derived(index, index.extent,
+                            PreimageOp::create(blocks.b, blocks.splitOf(target), blocks.integer(found->stride),
+                                               offsetOf(indicesOf(write)[position]), index.extent));
+  }
+  // A ghost may hold anything, so it must not become a subscript; and BLAS can neither mask a sum nor test bounds.
+  const bool contracts = matchContraction(map, space).has_value();
+  const bool irregular = llvm::any_of(llvm::concat<const Access>(space.reads, space.writes), [](const Access &access) {
+    return llvm::any_of(access.subscripts, [](const Subscript &each) { return each.kind > Kind::Affine; });
+  });
+  if (irregular || (contracts && space.roles[axis] != Role::Independent))
+    index.ghost = 0;
+  return index;
+}
+
+Axes LocalSpace::splitAmong(AxisSet set) {
+  if (map.isSparse() && (set & axisBit(1)) != 0)
+    set |= axisBit(0);
+  Axes split;
+  for (auto [axis, index] : llvm::enumerate(indices))
+    if ((set & axisBit(static_cast<int>(axis))) != 0 && !index.isWhole())
+      split.push_back(index);
+  return split;
+}
+
+Value LocalSpace::offsetOf(Value oldSubscript) {
+  if (oldSubscript.getParentBlock() != map.getBody())
+    return blocks[oldSubscript];
+  Operation *op = oldSubscript.getDefiningOp();
+  if (op == nullptr)
+    return blocks.integer(0);
+  IRMapping operands;
+  for (Value operand : op->getOperands())
+    operands.map(operand, offsetOf(operand));
+  return blocks.b.clone(*op, operands)->getResult(0);
+}
+
+Value LocalSpace::subscriptIn(const Axis &axis, const Access &access, int position) {
+  const Subscript &subscript = access.subscripts[position];
+  Value global = blocks[indicesOf(access)[position]];
+  if (axis.isWhole())
+    return global;
+  if (subscript.kind == Kind::Entry && blocks.agree(axis, pattern.entries))
+    return local.getBody()->getArguments().back();
+  // With one origin, a constant offset stays one, and fusion can see how far it reaches.
+  if (isRegular(subscript) && subscript.stride == 1 && subscript.offset) {
+    const Axis &index = indices[subscript.axis];
+    if (axis.isDivided() && index.isDivided() && axis.axisClass == index.axisClass && axis.ghost == index.ghost &&
+        axis.base == index.base)
+      return body.createOrFold<arith::AddIOp>(local.getBody()->getArgument(subscript.axis),
+                                              blocks.integer(*subscript.offset));
+  }
+  return arith::SubIOp::create(body, global, blocks.part(Bound::Origin, axis));
+}
+
+/// The array of a value of the body so far, over the sparse entries if `perEntry`, and then over `axes`.
+Value LocalSpace::tabulate(Value element, ArrayRef<int> axes, bool perEntry) {
+  ImplicitLocOpBuilder &b = blocks.b;
+  SmallVector<int> looped(axes);
+  SmallVector<Value> shape = llvm::map_to_vector(axes, [&](int axis) -> Value { return local.getExtents()[axis]; });
+  if (perEntry) {
+    looped.insert(looped.begin(), {0, 1});
+    shape.insert(shape.begin(), blocks.lengthOf(pattern.entries));
+  }
+  Value init = EmptyOp::create(b, arrayType(shape.size(), element.getType()), shape);
+  SmallVector<Value> at(local.getBody()->getNumArguments(), blocks.integer(0));
+  auto table =
+      MapOp::create(b, llvm::map_to_vector(looped, [&](int axis) -> Value { return local.getExtents()[axis]; }),
+                    perEntry ? ValueRange(local.getPattern()) : ValueRange(), init);
+  const OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(table.getBody());
+  for (auto [axis, index] : llvm::zip(looped, table.getBody()->getArguments()))
+    at[axis] = index;
+  SmallVector<Value> place = llvm::map_to_vector(axes, [&](int axis) { return at[axis]; });
+  if (perEntry)
+    place.insert(place.begin(), at.back() = table.getBody()->getArguments().back());
+  StoreOp::create(b, Combiner::Assign, cloneBody(b, local, at).lookup(element), place, true);
+  // The map's other extents may be 0, and then it promises nothing.
+  for (LoadOp load : table.getBody()->getOps<LoadOp>())
+    load.setInbounds(false);
+  return table.getResult(0);
+}
+
+std::pair<RouteOp, Value> LocalSpace::route(Purpose purpose, const Axis &axis, const Access &access, int position,
+                                            Value varies) {
+  const Subscript &subscript = access.subscripts[position];
+  const bool perEntry = map.isSparse() && (subscript.axes & axisBit(1)) != 0;
+  const auto axes = llvm::filter_to_vector(llvm::seq<int>(perEntry ? 2 : 0, static_cast<int>(space.rank())),
+                                           [&](int index) { return (subscript.axes & axisBit(index)) != 0; });
+  Value wanted =
+      perEntry && subscript.is(1) ? pattern.indices : tabulate(blocks[indicesOf(access)[position]], axes, perEntry);
+  auto route = RouteOp::create(blocks.b, purpose, blocks.splitOf(axis), wanted, varies);
+  SmallVector<Value> place;
+  if (perEntry)
+    place.push_back(local.getBody()->getArguments().back());
+  for (int index : axes)
+    place.push_back(local.getBody()->getArgument(index));
+  Value found = LoadOp::create(body, route.getPositions(), place, true);
+  return {route, found.getType().isInteger(64) ? found : arith::ExtSIOp::create(body, body.getI64Type(), found)};
+}
+
+} // namespace sdlc::lowering

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "lowering/partition/axis_classes.h"
+
+namespace sdlc::lowering {
+
+/// Marks the branch between a kernel's two versions. The first is right under every placement.
+constexpr StringLiteral kVersionsAttribute = "sdl.versions";
+
+struct ClassTable {
+  SmallVector<SmallVector<int>> inputs, outputs;
+  SmallVector<AxisClasses::Traits> traits;
+};
+
+/// What a partitioned kernel computes, stores and sends, and which classes must not share grid axes: the JSON from
+/// which runtime/planner chooses a placement at each call.
+std::string describeCosts(Kernel kernel, const ClassTable &table);
+
+} // namespace sdlc::lowering
