@@ -15,17 +15,6 @@ using Merge = PlannedValue::Merge;
 
 constexpr int64_t kBytesPerNanosecond = 32;
 
-/// Integers wrap around, and NaN wins a comparison.
-template <Merge how, class T> T merged(T a, T b) {
-  using Number = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
-  if constexpr (how == Merge::Add)
-    return static_cast<T>(static_cast<Number>(a) + static_cast<Number>(b));
-  else if constexpr (how == Merge::Mul)
-    return static_cast<T>(static_cast<Number>(a) * static_cast<Number>(b));
-  else
-    return (how == Merge::Min ? a < b : a > b) || a != a ? a : b; // NOLINT(misc-redundant-expression)
-}
-
 template <Merge how, class T> void mergeAll(Team *team, T *into, const T *part, int64_t count) {
   forRanges(team, count, count / 4, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i)

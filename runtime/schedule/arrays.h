@@ -18,6 +18,18 @@ int64_t bytesFrom(const Operand &operand, const Slot *frame, int firstAxis = 0);
 /// A new reference to memory that may be overwritten: that of `donor` if nobody else holds it. `donor` may be null.
 Buffer *reuseOrAcquire(BufferPool &pool, Buffer *donor, int64_t bytes);
 
+/// Integers wrap around, and NaN wins a comparison.
+template <PlannedValue::Merge how, class T> T merged(T a, T b) {
+  using Merge = PlannedValue::Merge;
+  using Number = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+  if constexpr (how == Merge::Add)
+    return static_cast<T>(static_cast<Number>(a) + static_cast<Number>(b));
+  else if constexpr (how == Merge::Mul)
+    return static_cast<T>(static_cast<Number>(a) * static_cast<Number>(b));
+  else
+    return (how == Merge::Min ? a < b : a > b) || a != a ? a : b; // NOLINT(misc-redundant-expression)
+}
+
 /// These use the team, if there is one, for large arrays.
 void fill(Team *team, void *data, int64_t bytes, Element element, Slot value);
 void copy(Team *team, void *to, const void *from, int64_t bytes);

@@ -1,0 +1,330 @@
+// Gathers and scatters along a split axis. A window holds the slices that a rank names, in ascending order, so those of
+// one owner are consecutive.
+#include "runtime/distributed/distinct_indices.h"
+#include "runtime/distributed/entry_points.h"
+#include "runtime/distributed/mpi_group.h"
+#include "runtime/distributed/shuffle.h"
+#include "runtime/distributed/writable.h"
+#include "runtime/routines/routine.h"
+#include "runtime/schedule/arrays.h"
+
+#include <cstring>
+#include <numeric>
+
+namespace sdlc::rt {
+namespace {
+
+using Merge = PlannedValue::Merge;
+using Indices = std::span<const int64_t>;
+
+/// Consecutive slices of a window or an inbox, and the rank that they come from or go to.
+struct Run {
+  int peer;
+  Interval places;
+};
+
+struct RoutePlan final : Derived {
+  RoutePlan(const Split &split, GridAxes varies) : split(split), varies(varies) {}
+
+  Split split;
+  GridAxes varies;
+  bool holdsWholeAxis = false;
+  std::vector<int64_t> window; ///< The index of each slice.
+  std::vector<Run> windowRuns; ///< By owner.
+
+  // The inbox lists the slices of this rank's block that others ask for or send.
+  std::vector<int64_t> inbox;
+  std::vector<Run> inboxRuns;
+  // For a scatter into a block that several senders hold, which all need what any of them has received.
+  std::vector<Run> copiesRuns; ///< The part of the inbox that each of them receives.
+  std::vector<Run> mergeOrder; ///< All of the inbox, with each peer numbered along `varies`.
+};
+
+Indices indicesIn(const std::vector<int64_t> &all, Interval places) {
+  return Indices(all).subspan(places.begin, places.length());
+}
+
+/// Each rank names more slices than the axis has, on average, so that fetching or merging them all costs no more.
+bool namesMost(Ranks &ranks, GridAxes along, int owners, int64_t count, int64_t extent) {
+  ranks.group(along).allreduce(View{&count, nullptr, 0, Element::Int64}, Merge::Add);
+  return count / owners >= extent;
+}
+
+/// The runs of the owners along `axes`, numbered along those.
+std::vector<Run> runsOf(const std::vector<int64_t> &window, const Split &split, const Grid &grid, GridAxes axes) {
+  std::vector<Run> runs;
+  for (auto first = window.begin(); first != window.end();) {
+    const int part = split.ownerOf(*first), owner = grid.member(split.gridAxes, part);
+    const auto last = std::lower_bound(first + 1, window.end(), split.owned(part).end);
+    if (grid.partOf(owner, ~axes) == grid.ownPart(~axes))
+      runs.push_back({grid.partOf(owner, axes), {first - window.begin(), last - window.begin()}});
+    first = last;
+  }
+  return runs;
+}
+
+void fillInbox(RoutePlan &plan, Group &owners, bool includesOwn) {
+  std::vector<Message> requests;
+  for (const auto [peer, places] : plan.windowRuns) {
+    if (peer != owners.rank || includesOwn)
+      requests.push_back({peer, plan.window.data() + places.begin, places.length() * int64_t{sizeof(int64_t)}});
+  }
+  const std::vector<Parcel> parcels = owners.deliver(requests);
+  size_t total = 0;
+  for (const Parcel &parcel : parcels)
+    total += parcel.bytes / sizeof(int64_t);
+  plan.inbox.reserve(total);
+  for (const Parcel &parcel : parcels) {
+    const int64_t *first = parcel.contents.data<int64_t>(), count = parcel.bytes / int64_t{sizeof(int64_t)};
+    plan.inboxRuns.push_back({parcel.peer, {std::ssize(plan.inbox), std::ssize(plan.inbox) + count}});
+    plan.inbox.insert(plan.inbox.end(), first, first + count);
+  }
+}
+
+/// Joins the ranks' lists, and returns where each rank's begins.
+template <class T> std::vector<int64_t> concatenate(Group &group, std::vector<T> &list) {
+  std::vector<int64_t> starts = group.allgather(std::ssize(list));
+  starts.insert(starts.begin(), 0);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<T> all(starts.back());
+  std::ranges::copy(list, all.begin() + starts[group.rank]);
+  std::vector<int64_t> bounds = starts;
+  for (int64_t &bound : bounds)
+    bound *= sizeof(T);
+  group.allgather(all.data(), bounds);
+  list = std::move(all);
+  return starts;
+}
+
+void planScatter(RoutePlan &plan, Ranks &ranks) {
+  const Grid &grid = ranks.grid();
+  const GridAxes ownerAxes = plan.varies & plan.split.gridAxes;
+  plan.windowRuns = runsOf(plan.window, plan.split, grid, ownerAxes);
+  if (plan.varies == 0)
+    return;
+  fillInbox(plan, ranks.group(ownerAxes), true);
+  if (Group &copies = ranks.group(plan.varies & ~ownerAxes); copies.size > 1) {
+    const std::vector<int64_t> starts = concatenate(copies, plan.inbox);
+    for (int member = 0; member < copies.size; ++member) {
+      if (starts[member + 1] > starts[member])
+        plan.copiesRuns.push_back({member, {starts[member], starts[member + 1]}});
+    }
+    for (Run &run : plan.inboxRuns)
+      run.places = {run.places.begin + starts[copies.rank], run.places.end + starts[copies.rank]};
+  }
+  if (ownerAxes == 0) {
+    plan.mergeOrder = plan.copiesRuns;
+    return;
+  }
+  for (const auto [peer, places] : plan.inboxRuns)
+    plan.mergeOrder.push_back({grid.partOf(grid.member(ownerAxes, peer), plan.varies), places});
+  concatenate(ranks.group(plan.varies & ~ownerAxes), plan.mergeOrder);
+  std::ranges::sort(plan.mergeOrder, {}, &Run::peer);
+}
+
+/// An array of extents (outer, length, inner).
+struct Slices {
+  Element element;
+  int64_t outer, length, inner;
+  char *data = nullptr;
+
+  int64_t sliceBytes() const { return inner * bytesOf(element); }
+  int64_t bytes() const { return volumeOf(box()) * bytesOf(element); }
+  Box box() const { return boxOf({0, length}); }
+  Box boxOf(Interval places) const { return {{0, outer}, places, {0, inner}}; }
+  char *at(int64_t row, int64_t place) const { return data + (row * length + place) * sliceBytes(); }
+
+  Slices withLength(int64_t other, const Buffer *buffer = nullptr) const {
+    return {element, outer, other, inner, buffer == nullptr ? nullptr : static_cast<char *>(buffer->data)};
+  }
+  /// Takes memory from the pool.
+  Buffer *allocate(BufferPool &pool) {
+    Buffer *buffer = pool.acquire(bytes());
+    data = static_cast<char *>(buffer->data);
+    return buffer;
+  }
+  std::vector<Piece> piecesOf(std::span<const Run> runs, int except = -1) const {
+    std::vector<Piece> pieces;
+    for (const auto [peer, places] : runs) {
+      if (peer != except && outer > 0 && inner > 0)
+        pieces.push_back({peer, boxOf(places)});
+    }
+    return pieces;
+  }
+};
+
+/// Calls `visit(a slice of the block, the matching one of the list)` for the slices that `indices` name, which lie in
+/// the list from `first` on. Threads share them, so they must be distinct if the block is written.
+template <class Visit>
+void forSlices(Team *team, const Slices &block, int64_t origin, Indices indices, const Slices &list, int64_t first,
+               Visit visit) {
+  const int64_t count = std::ssize(indices), sliceBytes = block.sliceBytes();
+  forRanges(team, count, count * block.outer * (1 + sliceBytes / 16), [&](int64_t begin, int64_t end) {
+    for (int64_t row = 0; row < block.outer && sliceBytes > 0; ++row) {
+      char *slices = block.at(row, 0), *listed = list.at(row, first);
+      for (int64_t k = begin; k < end; ++k)
+        visit(slices + (indices[k] - origin) * sliceBytes, listed + k * sliceBytes);
+    }
+  });
+}
+
+void takeSlices(Team *team, const Slices &block, int64_t origin, Indices indices, const Slices &list, int64_t first) {
+  withRunBytes(block.sliceBytes(), [&](auto bytes) {
+    forSlices(team, block, origin, indices, list, first,
+              [=](const char *slice, char *listed) { std::memcpy(listed, slice, bytes); });
+  });
+}
+
+void mergeSlices(Team *team, Merge how, const Slices &block, int64_t origin, Indices indices, const Slices &list,
+                 int64_t first) {
+  withElementType(block.element, [&]<class T>(T) {
+    const auto apply = [&](auto join) {
+      forSlices(team, block, origin, indices, list, first, [=, inner = block.inner](char *slice, const char *listed) {
+        T *into = reinterpret_cast<T *>(slice);
+        for (int64_t i = 0; i < inner; ++i)
+          into[i] = join(into[i], reinterpret_cast<const T *>(listed)[i]);
+      });
+    };
+    switch (how) {
+    case Merge::None:
+      return apply([](T, T b) { return b; });
+    case Merge::Add:
+      return apply([](T a, T b) { return merged<Merge::Add>(a, b); });
+    case Merge::Mul:
+      return apply([](T a, T b) { return merged<Merge::Mul>(a, b); });
+    case Merge::Min:
+      return apply([](T a, T b) { return merged<Merge::Min>(a, b); });
+    case Merge::Max:
+      return apply([](T a, T b) { return merged<Merge::Max>(a, b); });
+    }
+  });
+}
+
+/// The splits of a block, and of a window that holds the whole axis.
+struct WholeAxis {
+  WholeAxis(Ranks &ranks, const Split &split, int64_t outerExtent, int64_t innerExtent)
+      : outer(ranks.divide(-1, outerExtent)), axis(ranks.divide(-1, split.extent)),
+        inner(ranks.divide(-1, innerExtent)), block{&outer, &split, &inner} {}
+  Split outer, axis, inner;
+  const Split *block[3], *window[3]{&outer, &axis, &inner};
+};
+
+Buffer *fetchWindow(Context *context, const RoutePlan &plan, const Slices &block) {
+  MpiGroup &owners = context->ranks->mpiGroup(plan.split.gridAxes);
+  BufferPool &pool = context->pool;
+  Slices window = block.withLength(std::ssize(plan.window));
+  Buffer *result = window.allocate(pool);
+  if (const auto own = std::ranges::find(plan.windowRuns, owners.rank, &Run::peer); own != plan.windowRuns.end())
+    takeSlices(&context->team, block, plan.split.origin, indicesIn(plan.window, own->places), window,
+               own->places.begin);
+  if ((plan.varies & plan.split.gridAxes) == 0) {
+    Shares(owners, window.box(), window.piecesOf(plan.windowRuns), bytesOf(block.element))
+        .allgather(owners, pool, window.data);
+    return result;
+  }
+  Slices replies = block.withLength(std::ssize(plan.inbox));
+  Buffer *packed = replies.allocate(pool);
+  takeSlices(&context->team, block, plan.split.origin, plan.inbox, replies, 0);
+  const Traffic::Step step(owners.traffic(), Collective::AllToAll);
+  Shuffle(replies.piecesOf(plan.inboxRuns), replies.box(), window.piecesOf(plan.windowRuns, owners.rank), window.box(),
+          bytesOf(block.element))
+      .run(owners, pool, replies.data, window.data);
+  pool.release(packed);
+  return result;
+}
+
+void mergeWindows(Context *context, const RoutePlan &plan, Merge how, const Slices &window, const Slices &block) {
+  if (plan.varies == 0) {
+    for (const Run &own : plan.windowRuns)
+      mergeSlices(&context->team, how, block, plan.split.origin, indicesIn(plan.window, own.places), window,
+                  own.places.begin);
+    return;
+  }
+  Ranks &ranks = *context->ranks;
+  const Traffic::Step step(ranks.traffic, Collective::AllToAll);
+  Slices inbox = block.withLength(std::ssize(plan.inbox));
+  Buffer *received = inbox.allocate(context->pool);
+  Shuffle(window.piecesOf(plan.windowRuns), window.box(), inbox.piecesOf(plan.inboxRuns), inbox.box(),
+          bytesOf(block.element))
+      .run(ranks.group(plan.varies & plan.split.gridAxes), context->pool, window.data, inbox.data);
+  MpiGroup &copies = ranks.mpiGroup(plan.varies & ~plan.split.gridAxes);
+  Shares(copies, inbox.box(), inbox.piecesOf(plan.copiesRuns), bytesOf(block.element))
+      .allgather(copies, context->pool, inbox.data);
+  for (const Run &run : plan.mergeOrder)
+    mergeSlices(&context->team, how, block, plan.split.origin, indicesIn(plan.inbox, run.places), inbox,
+                run.places.begin);
+  context->pool.release(received);
+}
+
+} // namespace
+
+void sdlc_rt_route(Context *context, Route *result, const Split *split, Buffer *indices, int64_t element, int64_t count,
+                   GridAxes varies, int64_t back) {
+  *result = {context->pool.acquire(0), indices, split->extent};
+  if (back == 0 && split->gridAxes == 0)
+    return;
+  Ranks &ranks = *context->ranks;
+  auto &plan =
+      static_cast<RoutePlan &>(*result->plan->derived.emplace_back(std::make_unique<RoutePlan>(*split, varies)));
+  // Some groups may choose a whole window and others not, so all the communicators are made before that.
+  Group &owners = ranks.group(back == 0 ? split->gridAxes : varies & split->gridAxes);
+  if (back != 0)
+    ranks.group(varies & ~split->gridAxes);
+  const bool agrees = back == 0 && (varies & split->gridAxes) == 0;
+  plan.holdsWholeAxis =
+      back != 2 && (agrees ? count >= split->extent
+                           : namesMost(ranks, back == 0 ? split->gridAxes : varies, owners.size, count, split->extent));
+  if (plan.holdsWholeAxis)
+    return;
+
+  const auto type = static_cast<Element>(element);
+  result->positions = reuseOrAcquire(context->pool, indices, count * bytesOf(type));
+  plan.window = distinctIndices(type, indices->data, result->positions->data, count, split->extent);
+  context->pool.release(indices);
+  result->length = std::ssize(plan.window);
+  if (back != 0)
+    return planScatter(plan, ranks);
+  plan.windowRuns = runsOf(plan.window, *split, ranks.grid(), split->gridAxes);
+  if (!agrees)
+    fillInbox(plan, owners, false);
+}
+
+Buffer *sdlc_rt_gather(Context *context, Buffer *route, Buffer *array, int64_t element, int64_t outer, int64_t inner) {
+  Buffer *window = array;
+  if (!route->derived.empty()) {
+    const auto &plan = static_cast<const RoutePlan &>(*route->derived[0]);
+    if (plan.holdsWholeAxis) {
+      const WholeAxis splits(*context->ranks, plan.split, outer, inner);
+      window = sdlc_rt_move(context, array, element, 3, splits.block, splits.window);
+    } else {
+      const Slices block{static_cast<Element>(element), outer, plan.split.length, inner,
+                         static_cast<char *>(array->data)};
+      window = fetchWindow(context, plan, block);
+      context->pool.release(array);
+    }
+  }
+  context->pool.release(route);
+  return window;
+}
+
+Buffer *sdlc_rt_scatter(Context *context, Buffer *route, Buffer *window, Buffer *array, int64_t element, int64_t outer,
+                        int64_t inner, int64_t merging) {
+  const auto &plan = static_cast<const RoutePlan &>(*route->derived[0]);
+  const auto how = static_cast<Merge>(merging);
+  Slices block{static_cast<Element>(element), outer, plan.split.length, inner};
+  array = writable(context, array, block.bytes());
+  block.data = static_cast<char *>(array->data);
+  if (plan.holdsWholeAxis) {
+    const WholeAxis splits(*context->ranks, plan.split, outer, inner);
+    window = sdlc_rt_reduce_scatter(context, window, element, 3, splits.window, splits.block, merging, plan.varies);
+    const int64_t count = volumeOf(block.box());
+    merge(&context->team, how, View{block.data, &count, 1, block.element}, window->data);
+  } else {
+    mergeWindows(context, plan, how, block.withLength(std::ssize(plan.window), window), block);
+  }
+  context->pool.release(window);
+  context->pool.release(route);
+  return array;
+}
+
+} // namespace sdlc::rt
