@@ -17,7 +17,8 @@ func.func @division() -> (i64, i64, i64) {
 
 // Out of range a load gives zero, so only one that is in bounds is the array's value.
 // CHECK-LABEL: @full
-// CHECK: %[[L:.*]] = sdl.load
+// CHECK: %[[INSIDE:.*]] = sdl.within %arg2, %{{.*}}, %arg0
+// CHECK: %[[L:.*]] = arith.select %[[INSIDE]], %arg1, %cst
 // CHECK: return %arg0, %arg1, %[[L]]
 func.func @full(%n: i64, %v: f64, %i: i64) -> (i64, f64, f64) {
   %x = sdl.full %v (%n) : tensor<?xf64>
