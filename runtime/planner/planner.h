@@ -63,6 +63,9 @@ public:
   const AxisClasses &inputClasses(size_t input) const;
   const AxisClasses &outputClasses(size_t output) const;
 
+  /// Whether plans depend on the value of this integer scalar.
+  bool usesValue(size_t input) const;
+
   /// Reads the values of `--split`: NAME:AXIS, NAME:none or all. Throws SharedError.
   SplitChoices choose(std::span<const std::string> options) const;
 

@@ -1,0 +1,416 @@
+#include "runtime/planner/costs.h"
+
+#include <cmath>
+
+namespace sdlc::rt {
+namespace {
+
+using Kind = Step::Kind;
+
+constexpr double kSmallBytes = 4 << 20;
+constexpr double kSmallPartOfShare = 0.05; // of a rank's share of the largest array
+constexpr double kUnevenness = 1.25;       // a block this much above its share wastes nothing
+constexpr double kMostRepeats = 1e6;       // a loop with an exit gives its bound, which may be the largest integer
+constexpr double kUnfusedSlowdown = 1.25;
+constexpr double kFileBandwidth = 2e9;
+constexpr double kBytesPerRun = 16; // starting a contiguous run costs as much as copying these
+constexpr double kIndexBytes = 4, kOffsetBytes = 8;
+constexpr double kSecondsPerIndex = 10e-9, kSecondsPerComparison = 2e-9;
+constexpr double kPanelWidth = 64;
+
+bool stores(const Step &step) {
+  return step.kind == Kind::Input || step.kind == Kind::Output || step.kind == Kind::Array;
+}
+
+/// About x^(2/3), from square roots alone: 2/3 = 1/2 + 1/8 + 1/32 + ...
+double surface(double volume) {
+  const double root = std::sqrt(volume), eighth = std::sqrt(std::sqrt(root));
+  return root * eighth * std::sqrt(std::sqrt(eighth));
+}
+
+/// A factorization of an m x n matrix takes this times m n min(m, n) flops. It is 0 for other routines.
+double factorizationFlops(std::string_view routine) {
+  static constexpr std::pair<std::string_view, double> kFlops[] = {
+      {"cholesky", 0.33}, {"lu", 0.67}, {"solve_triangular", 0.1}, {"qr", 4},   {"lstsq", 4},    {"svdvals", 4},
+      {"svd", 12},        {"eigh", 9},  {"eigvalsh", 2},           {"eig", 25}, {"eigvals", 10},
+  };
+  for (const auto &[name, flops] : kFlops)
+    if (name == routine)
+      return flops;
+  return 0;
+}
+
+} // namespace
+
+Costs::Costs(const Model &model, const PlanRequest &request)
+    : model(model), request(request), values(model.evaluate(request.inputs)),
+      memoryBandwidth(request.machine.rankBandwidth(request.ranks, request.threads)),
+      cacheBytes(request.machine.rankCacheBytes(request.ranks, request.threads)) {
+  int arrays = 1;
+  for (const Step &step : model.steps)
+    if (stores(step)) {
+      ++arrays;
+      largestBytes = std::max(largestBytes, wholeBytes(step));
+    }
+  // Small arrays fit in a rank's memory even if all are whole, and large ones are spread as far as they can be.
+  const double memory =
+      static_cast<double>(request.machine.memoryBytes) / request.machine.sharing(request.ranks, request.threads);
+  smallBytes =
+      std::clamp(memory / arrays, 1.0, std::max(kSmallBytes, kSmallPartOfShare * largestBytes / request.ranks));
+  for (int rest = request.ranks, factor = 2; rest > 1; ++factor)
+    for (; rest % factor == 0; rest /= factor)
+      ++primeFactors;
+  allowInner(false);
+}
+
+void Costs::setGrid(const std::vector<int> &extents) {
+  placement.grid = extents;
+  placement.gridAxes.assign(model.classes.size(), 0);
+  const int sharing = request.machine.sharing(request.ranks, request.threads);
+  for (GridAxes axes = 0; axes <= wholeGrid(); ++axes) {
+    // Peers lie within an aligned run of `span` ranks, which is on one node if such runs tile the nodes.
+    int count = 1, span = 1, trailing = 1;
+    for (size_t a = extents.size(); a-- > 0;) {
+      trailing *= extents[a];
+      if (axes >> a & 1) {
+        count *= extents[a];
+        span = trailing;
+      }
+    }
+    const bool oneNode = sharing == request.ranks || sharing % span == 0;
+    peers[axes] = {count, oneNode ? request.machine.withinNode : request.machine.betweenNodes};
+  }
+}
+
+void Costs::allowInner(bool allowed) {
+  unfused = allowed;
+  least.clear();
+  for (const Step &step : model.steps)
+    least.push_back(repeats(step) * leastSeconds(step));
+}
+
+/// Of the longest block, so uneven and empty blocks count.
+double Costs::extent(const ModelAxis &axis) const {
+  const int parts = blocks(axis.axisClass);
+  return parts == 1 ? values[axis.extent] : std::ceil(values[axis.extent] / parts);
+}
+
+double Costs::points(const std::vector<ModelAxis> &axes) const {
+  double result = 1;
+  for (const ModelAxis &axis : axes)
+    result *= extent(axis);
+  return result;
+}
+
+double Costs::wholePoints(const std::vector<ModelAxis> &axes) const {
+  double result = 1;
+  for (const ModelAxis &axis : axes)
+    result *= values[axis.extent];
+  return result;
+}
+
+double Costs::wholeBytes(const Step &step) const {
+  if (step.entries < 0)
+    return step.bytes * wholePoints(step.axes);
+  const ModelAxis &rows = step.sparse ? step.axes[0] : step.along;
+  return (step.bytes + kIndexBytes) * values[step.entries] + kOffsetBytes * values[rows.extent];
+}
+
+double Costs::repeats(const Step &step) const {
+  return step.repeats < 0 ? 1 : std::min(values[step.repeats], kMostRepeats);
+}
+
+double Costs::streamSeconds(double bytes) const {
+  const double cached = std::min(bytes, cacheBytes);
+  return cached / (request.threads * request.machine.cacheBandwidth) + (bytes - cached) / memoryBandwidth;
+}
+
+double Costs::workSeconds(const Step &step, double points, double bytes) const {
+  return (unfused ? kUnfusedSlowdown : 1) *
+         std::max(points * step.nanoseconds * 1e-9 / request.threads, streamSeconds(bytes));
+}
+
+double Costs::leastSeconds(const Step &step) const {
+  switch (step.kind) {
+  case Kind::Input:
+  case Kind::Output:
+    return step.input >= 0 && !request.inputs[step.input].heldBlocks.empty()
+               ? 0
+               : wholeBytes(step) / request.ranks / kFileBandwidth;
+  case Kind::Product:
+    return streamSeconds(wholeBytes(step) / request.ranks);
+  case Kind::Work: {
+    double bytes = 0;
+    for (const Touch &touch : step.touches) {
+      double size = touch.bytes;
+      for (const int a : touch.axes)
+        size *= values[step.axes[a].extent];
+      bytes += size;
+    }
+    return workSeconds(step, wholePoints(step.axes) / request.ranks, bytes / request.ranks);
+  }
+  default:
+    return 0;
+  }
+}
+
+Costs::Price Costs::array(const Step &step) const {
+  const double whole = wholeBytes(step);
+  return {.held = step.sparse ? whole / blocks(step.axes[0].axisClass) : step.bytes * points(step.axes),
+          .share = whole / request.ranks};
+}
+
+bool Costs::disobeys(const Step &input) const {
+  bool chosen = false;
+  unsigned wanted = 0;
+  for (const SplitChoices::Axis &choice : request.splits.axes)
+    if (choice.input == input.input) {
+      chosen = true;
+      wanted |= choice.axis < 0 ? 0 : 1U << choice.axis;
+    }
+  if (!chosen)
+    return false;
+  GridAxes used = 0;
+  unsigned split = 0;
+  for (size_t a = 0; a < input.axes.size(); ++a) {
+    used |= axesOf(input.axes[a].axisClass);
+    split |= axesOf(input.axes[a].axisClass) != 0 ? 1U << a : 0;
+  }
+  // Seven ranks cannot cut two axes, so then either will do.
+  return (split & ~wanted) != 0 || (wanted != 0 && used != wholeGrid()) ||
+         std::popcount(split) < std::min({std::popcount(wanted), primeFactors, kMostGridAxes});
+}
+
+/// Reading or writing a block once, or taking it from where the caller holds it.
+Costs::Price Costs::port(const Step &step) const {
+  Price result = array(step);
+  result.violates = disobeys(step);
+  double runs = 1, leading = 1;
+  for (const ModelAxis &axis : step.axes) {
+    if (axesOf(axis.axisClass) != 0)
+      runs = leading;
+    leading *= extent(axis);
+  }
+  const double bytes = result.held + kBytesPerRun * runs;
+  if (step.input < 0 || request.inputs[step.input].heldBlocks.empty()) {
+    result.seconds.compute = bytes / kFileBandwidth;
+    return result;
+  }
+  bool stays = true, local = true;
+  for (size_t a = 0; a < step.axes.size(); ++a) {
+    const int held = request.inputs[step.input].heldBlocks.at(a);
+    stays &= held == blocks(step.axes[a].axisClass);
+    local &= held == 1;
+  }
+  const Peers &all = peers[wholeGrid()];
+  if (!stays)
+    result.seconds.compute = streamSeconds(2 * bytes);
+  if (!stays && !local) {
+    result.seconds.latency = 2 * Machine::rounds(all.count) * all.link.latency;
+    result.seconds.bandwidth = bytes / all.link.bandwidth;
+  }
+  return result;
+}
+
+Costs::Price Costs::work(const Step &step) const {
+  double bytes = 0;
+  for (const Touch &touch : step.touches) {
+    double size = touch.bytes;
+    for (const int a : touch.axes)
+      size *= extent(step.axes[a]);
+    bytes += size;
+  }
+  return {{.compute = workSeconds(step, points(step.axes), bytes)}};
+}
+
+Costs::Price Costs::allreduce(const Step &step) const {
+  GridAxes axes = 0;
+  for (const int axisClass : step.over)
+    axes |= axesOf(axisClass);
+  const auto &[count, link] = peers[axes & ~axesOf(step.except)];
+  if (count == 1)
+    return {};
+  const double bytes = step.bytes * points(step.axes), latency = Machine::rounds(count) * link.latency;
+  // Beside the result, a rank holds its own part of the sum and one that it has received.
+  return {{streamSeconds(3 * bytes), latency, Machine::allreduceSeconds(link, bytes, count) - latency}, 2 * bytes};
+}
+
+Costs::Price Costs::move(const Step &step) const {
+  GridAxes lost = 0, gained = 0;
+  double bytes = step.bytes, whole = step.bytes;
+  for (const ModelAxis &axis : step.axes) {
+    lost |= axesOf(axis.axisClass) & ~axesOf(axis.to);
+    gained |= axesOf(axis.to) & ~axesOf(axis.axisClass);
+    bytes *= extent({axis.needs, axis.to});
+    whole *= values[axis.needs];
+  }
+  if ((lost | gained) == 0)
+    return {};
+  Price result{{.compute = streamSeconds(2 * bytes)}, bytes, whole / request.ranks};
+  if (lost != 0) {
+    // An allgather or a broadcast runs on a tree, and an all-to-all has a message for each peer.
+    const auto &[count, link] = peers[lost];
+    result.seconds.latency = (gained == 0 ? Machine::rounds(count) : count - 1) * link.latency;
+    result.seconds.bandwidth = bytes * (count - 1) / count / link.bandwidth;
+  }
+  return result;
+}
+
+Costs::Price Costs::halo(const Step &step) const {
+  Price result;
+  const double block = points(step.axes);
+  double runs = 1;
+  for (const ModelAxis &axis : step.axes) {
+    const auto &[count, link] = peers[axesOf(axis.axisClass)];
+    if (axis.ghost > 0 && count > 1 && block > 0) {
+      const int sides = std::min(2, count - 1);
+      result.seconds.latency += link.latency;
+      result.seconds.bandwidth += sides * step.bytes * axis.ghost * block / extent(axis) / link.bandwidth;
+      result.seconds.compute += sides * runs * kBytesPerRun / request.machine.coreBandwidth;
+    }
+    runs *= extent(axis);
+  }
+  return result;
+}
+
+Costs::Price Costs::route(const Step &step) const {
+  const GridAxes owners = axesOf(step.along.axisClass);
+  GridAxes senders = 0;
+  for (const ModelAxis &axis : step.count)
+    senders |= step.back ? axesOf(axis.axisClass) : 0;
+  const auto &[count, link] = peers[owners | senders];
+  if (count == 1)
+    return {};
+  const double indices = points(step.count), slices = std::min(indices, values[step.along.extent]);
+  const double window = slices * step.bytes * points(step.axes);
+  // Every copy of a block receives all that is scattered into it.
+  const double moved = (window + kOffsetBytes * slices) * peers[senders & ~owners].count;
+  const double messages = Machine::rounds(count) + 2 * std::min(slices, count - 1.0);
+  const double whole = std::min(wholePoints(step.count), values[step.along.extent] * request.ranks) * wholeBytes(step);
+  return {{indices * kSecondsPerIndex + streamSeconds(2 * window), messages * link.latency, moved / link.bandwidth},
+          window,
+          whole / request.ranks};
+}
+
+/// The matrix is taken for a mesh in three dimensions, whose blocks have two neighbours.
+Costs::Price Costs::product(const Step &step) const {
+  const GridAxes rows = axesOf(step.along.axisClass), columns = axesOf(step.columns.axisClass);
+  const auto &[count, link] = peers[rows];
+  Price result{.seconds = {.compute = streamSeconds(wholeBytes(step) / count + step.bytes * extent(step.columns))},
+               .violates = columns != 0 && columns != rows};
+  if (columns != 0) {
+    result.seconds.latency = link.latency;
+    result.seconds.bandwidth =
+        std::min(2, count - 1) * step.bytes * surface(values[step.columns.extent]) / link.bandwidth;
+  }
+  return result;
+}
+
+Costs::Price Costs::routine(const Step &step) const {
+  const auto &[count, link] = peers[axesOf(step.along.axisClass)];
+  const double whole = wholePoints(step.axes), bytes = step.bytes * whole / count, rounds = Machine::rounds(count);
+  Price result{{streamSeconds(2 * bytes), rounds * link.latency}};
+  const double flops = factorizationFlops(step.name);
+  if (flops > 0 && step.axes.size() >= 2) {
+    const double m = values[step.axes.end()[-2].extent], n = values[step.axes.back().extent], k = std::min(m, n);
+    const double rate = request.threads * request.machine.flopRate;
+    result.seconds.compute += flops * whole * k / count / rate;
+    if (m >= n * count) { // Triangular factors meet on a tree.
+      result.seconds.compute += rounds * flops * n * n * n / rate;
+      result.seconds.bandwidth = 2 * rounds * step.bytes * n * n / link.bandwidth;
+    } else if (count > 1) { // Panels are broadcast along the rows and columns of a square grid.
+      result.seconds.latency *= k * (step.name == "cholesky" ? 4 / kPanelWidth : 2);
+      result.seconds.bandwidth = (2 + rounds * std::sqrt(count)) * bytes / link.bandwidth;
+    }
+  } else if (step.name == "sort" || step.name == "argsort" || step.name == "shuffle") {
+    result.seconds.compute += whole / count * std::logb(whole + 2) * kSecondsPerComparison / request.threads;
+    result.seconds.latency += 4 * (count - 1) * link.latency;
+    result.seconds.bandwidth = 2 * bytes * (count - 1) / count / link.bandwidth;
+  }
+  return result;
+}
+
+Costs::Price Costs::price(const Step &step) const {
+  switch (step.kind) {
+  case Kind::Input:
+  case Kind::Output:
+    return port(step);
+  case Kind::Array:
+    return array(step);
+  case Kind::Work:
+    return work(step);
+  case Kind::Allreduce:
+    return allreduce(step);
+  case Kind::Move:
+    return move(step);
+  case Kind::Halo:
+    return halo(step);
+  case Kind::Route:
+    return route(step);
+  case Kind::Product:
+    return product(step);
+  case Kind::Routine:
+    return routine(step);
+  case Kind::Apart:
+    break;
+  }
+  return {};
+}
+
+double Costs::waste(const Step &step, const Price &price) const {
+  if (!request.splits.all)
+    return std::ceil(2 * std::max(price.held - std::max(smallBytes, kUnevenness * price.share), 0.0) / smallBytes);
+  if (!stores(step))
+    return 0;
+  // No array is small, and blocks may be empty. Inputs weigh most, so that their shapes decide as they do when large.
+  // Any array outweighs all the classes that are merely left whole.
+  constexpr double kInputWeight = 1 << 20, kWeight = 1 << 12;
+  double parts = 1;
+  for (const ModelAxis &axis : step.axes)
+    parts *= blocks(axis.axisClass);
+  const double repeated = (1 / parts - 1.0 / request.ranks) * std::max(wholeBytes(step), 1.0) / largestBytes;
+  return std::ceil(std::max(repeated, 0.0) * (step.input >= 0 ? kInputWeight : kWeight)) *
+         static_cast<double>(model.classes.size() + 1);
+}
+
+Score Costs::ofStep(int index) const {
+  const Step &step = model.steps[index];
+  const Price result = price(step);
+  return {result.violates ? 1.0 : 0.0, waste(step, result),
+          std::floor(std::max(repeats(step) * result.seconds.total() - least[index], 0.0) * 1e9 + 0.5)};
+}
+
+/// Each split class costs the ranks a few agreements, which keeps tiny problems whole.
+Score Costs::ofClass(int axisClass) const {
+  const Peers &all = peers[wholeGrid()];
+  if (axesOf(axisClass) == 0)
+    return {.waste = request.splits.all ? 1.0 : 0.0};
+  return {.nanoseconds = std::ceil(4e9 * Machine::rounds(all.count) * all.link.latency)};
+}
+
+Score Costs::floor() const {
+  double seconds = 0;
+  for (const double each : least)
+    seconds += each;
+  return {.nanoseconds = std::floor(seconds * 1e9)};
+}
+
+Layout Costs::predict() {
+  Layout layout{placement};
+  bool inner = false;
+  for (size_t c = 0; c < model.classes.size(); ++c) {
+    layout.placement.gridAxes[c] = axesOf(model.classes[c].leader);
+    inner |= model.classes[c].inner && layout.placement.gridAxes[c] != 0;
+  }
+  allowInner(inner);
+  for (const Step &step : model.steps) {
+    const Price each = price(step);
+    layout.seconds.compute += repeats(step) * each.seconds.compute;
+    layout.seconds.latency += repeats(step) * each.seconds.latency;
+    layout.seconds.bandwidth += repeats(step) * each.seconds.bandwidth;
+    layout.bytes += each.held;
+  }
+  return layout;
+}
+
+} // namespace sdlc::rt
