@@ -47,13 +47,20 @@ template <class Argument> void *byReference(const Argument &argument) {
 }
 } // namespace detail
 
-/// Calls the Fortran routine for elements of type T: `blas<double, "gemm">(...)` is DGEMM. Values are passed by
-/// reference. Fortran expects the length of each character argument after the others; no routine here has over four.
-template <class T, BlasName Name, class... Arguments> void blas(const Arguments &...arguments) {
+template <class T>
+constexpr char kBlasPrefix = kIsComplex<T> ? (sizeof(T) == 8 ? 'c' : 'z') : (sizeof(T) == 4 ? 's' : 'd');
+
+/// Values are passed by reference. Fortran expects the length of each character argument after the others; no routine
+/// here has over four.
+template <class... Arguments> void callFortran(void *address, const Arguments &...arguments) {
   using Function = void(decltype(detail::byReference(arguments))..., size_t, size_t, size_t, size_t);
-  constexpr char prefix = kIsComplex<T> ? (sizeof(T) == 8 ? 'c' : 'z') : (sizeof(T) == 4 ? 's' : 'd');
-  static const auto function = reinterpret_cast<Function *>(findBlasRoutine(prefix, Name.text));
-  function(detail::byReference(arguments)..., 1, 1, 1, 1);
+  reinterpret_cast<Function *>(address)(detail::byReference(arguments)..., 1, 1, 1, 1);
+}
+
+/// Calls the Fortran routine for elements of type T: `blas<double, "gemm">(...)` is DGEMM.
+template <class T, BlasName Name, class... Arguments> void blas(const Arguments &...arguments) {
+  static void *const address = findBlasRoutine(kBlasPrefix<T>, Name.text);
+  callFortran(address, arguments...);
 }
 
 } // namespace sdlc::rt

@@ -1,4 +1,4 @@
-#include "runtime/routines/matrices.h"
+#include "runtime/routines/least_squares.h"
 
 #include <vector>
 
@@ -96,6 +96,16 @@ template <class T> Stack<T> stackOf(T *a, T *b, int64_t m, int64_t n, int64_t co
 
 } // namespace
 
+template <class T> void compressRows(T *a, T *b, int64_t m, int64_t n, int64_t columns, T *r, Team *team) {
+  const BlasThreads threads(1);
+  Stack<T> stack = stackOf(a, b, m, n, columns, team);
+  stack.compress();
+  copy(Strided<T>{stack.column(0), stack.rows, columns, 1, stack.capacity}, rowMajor(r, stack.rows, columns));
+}
+
+#define SDLC_INSTANTIATE(T) template void compressRows(T *, T *, int64_t, int64_t, int64_t, T *, Team *);
+SDLC_FOR_MATRIX_TYPES(SDLC_INSTANTIATE)
+
 /// (complex, A, B, tolerances) -> the X of least norm that minimises |A X - B|, the singular values of A, and its rank.
 /// Singular values up to the tolerance times the largest count as zero. Tolerances and ranks have a last axis of 1.
 SDLC_DEFINE_ROUTINE(lstsq) {
@@ -116,10 +126,7 @@ SDLC_DEFINE_ROUTINE(lstsq) {
       bool finite = true;
       for (int64_t j = 0; j < stack.columns; ++j)
         finite &= allFinite(stack.column(j), stack.rows);
-      // LAPACK takes a tolerance of 0 or less, or of 1 or more, for epsilon.
-      const Real tolerance =
-          std::clamp(inputs[3].as<Real>()[k], std::numeric_limits<Real>::min(), std::nextafter(Real{1}, Real{0}));
-      if (!finite || !solveBySvd(stack, n, tolerance, values, rank))
+      if (!finite || !solveBySvd(stack, n, usableTolerance(inputs[3].as<Real>()[k]), values, rank))
         markFailed(values, count);
       else
         copy(Strided<T>{stack.column(n), n, x.columns, 1, stack.capacity}, rowMajor(x[k], n, x.columns));

@@ -27,13 +27,17 @@ template <class T> T conjugate(T value) {
 /// The number of modulus 1 in the direction of `value`; 1 for zero.
 template <class T> T phaseOf(T value) { return value == T{0} ? T{1} : value / std::abs(value); }
 
-/// The phase of a unit vector's largest element. Symmetric problems have ties that rounding would break either way, so
-/// the first element within 0.1% of the largest stands for it.
+/// Symmetric problems have ties that rounding would break either way, so the first element within 0.1% of a vector's
+/// largest stands for it. This is that ratio, squared.
+constexpr double kNearlyLargest = 0.998;
+
+/// The phase of a unit vector's largest element.
 template <class T> T leadingPhase(const T *vector, int64_t count) {
   RealOf<T> largest = 0;
   for (int64_t i = 0; i < count; ++i)
     largest = std::max<RealOf<T>>(largest, std::norm(vector[i]));
-  return phaseOf(*std::find_if(vector, vector + count - 1, [&](T x) { return std::norm(x) >= 0.998 * largest; }));
+  return phaseOf(
+      *std::find_if(vector, vector + count - 1, [&](T x) { return std::norm(x) >= kNearlyLargest * largest; }));
 }
 
 inline BlasInt narrow(int64_t extent) {
@@ -59,10 +63,22 @@ template <class T> struct Matrices {
   int64_t count, rows, columns;
 };
 
+#define SDLC_FOR_MATRIX_TYPES(apply) apply(float) apply(double) apply(std::complex<float>) apply(std::complex<double>)
+
+/// Calls `function(T{})` with the type of the elements of the second operand.
+template <class Function> void withMatrixType(const View *inputs, Function function) {
+  const bool single = inputs[1].element == Element::Float32;
+  if (integerOf(inputs[0]))
+    single ? function(std::complex<float>{}) : function(std::complex<double>{});
+  else
+    single ? function(float{}) : function(double{});
+}
+
 /// Calls `function(matrices, begin, end)` for shares of the matrices in the second operand. A batch is split among
 /// the threads; a single matrix gives them all to LAPACK.
 template <class Function> void forMatrices(const View *inputs, Team *team, Function function) {
-  const auto run = [&]<class T>(Matrices<T> a) {
+  withMatrixType(inputs, [&]<class T>(T) {
+    const Matrices<T> a(inputs[1]);
     const int64_t work = a.count * a.size() * std::min(a.rows, a.columns);
     // LAPACK's threads meet at every step, so they pay only on a large matrix.
     const int lapackThreads = a.count == 1 && work >= (1 << 20) && team != nullptr ? team->size() : 1;
@@ -70,12 +86,7 @@ template <class Function> void forMatrices(const View *inputs, Team *team, Funct
       const BlasThreads threads(lapackThreads);
       function(a, begin, end);
     });
-  };
-  const bool single = inputs[1].element == Element::Float32;
-  if (integerOf(inputs[0]))
-    single ? run(Matrices<std::complex<float>>(inputs[1])) : run(Matrices<std::complex<double>>(inputs[1]));
-  else
-    single ? run(Matrices<float>(inputs[1])) : run(Matrices<double>(inputs[1]));
+  });
 }
 
 /// Copies a row-major matrix to column-major order.

@@ -1,10 +1,9 @@
 // The distributions that need a loop per element or a sequence of steps. The others are maps over `sdl.random`.
 
-#include "runtime/routines/routine.h"
+#include "runtime/routines/random.h"
 
 #include <Random123/philox.h>
 
-#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -57,44 +56,9 @@ double drawGamma(double shape, Stream &stream) {
   }
 }
 
-/// The integers 0, 1, 2, ... as an array in which only the places that were touched take memory.
-class SparseIota {
-public:
-  explicit SparseIota(int64_t touches)
-      : bits(static_cast<int>(std::bit_width(static_cast<uint64_t>(2 * touches)))), slots(int64_t{1} << bits) {
-    std::fill_n(slots.data(), int64_t{1} << bits, Slot{-1, 0});
-  }
-
-  int64_t get(int64_t place) const {
-    const Slot &slot = find(place);
-    return slot.place < 0 ? place : slot.value;
-  }
-  int64_t exchange(int64_t place, int64_t value) {
-    const Slot old = std::exchange(find(place), Slot{place, value});
-    return old.place < 0 ? place : old.value;
-  }
-
-private:
-  struct Slot {
-    int64_t place, value;
-  };
-
-  Slot &find(int64_t place) const {
-    auto at = static_cast<int64_t>(static_cast<uint64_t>(place) * 0x9E3779B97F4A7C15 >> (64 - bits));
-    while (slots[at].place >= 0 && slots[at].place != place)
-      at = (at + 1) & ((int64_t{1} << bits) - 1);
-    return slots[at];
-  }
-
-  int bits;
-  Scratch<Slot> slots;
-};
-
 } // namespace
 
-/// (shapes, attempts, key, draw) -> the attempts, with a gamma variate of scale 1 for each that is negative. A shape
-/// that is not finite and positive is passed on.
-SDLC_DEFINE_ROUTINE(gamma) {
+void redrawGamma(const View *inputs, const View *outputs, int64_t origin, Team *team) {
   const int64_t count = inputs[0].size(), key = integerOf(inputs[2]), draw = integerOf(inputs[3]);
   forRanges(team, count, count * 4, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
@@ -103,7 +67,7 @@ SDLC_DEFINE_ROUTINE(gamma) {
       if (!(shape > 0 && std::isfinite(shape))) {
         value = shape;
       } else if (value < 0) {
-        Stream stream(key, draw, i);
+        Stream stream(key, draw, origin + i);
         const double shrink = shape < 1 ? std::pow(stream.next(), 1 / shape) : 1;
         value = drawGamma(shape < 1 ? shape + 1 : shape, stream) * shrink;
       }
@@ -111,6 +75,10 @@ SDLC_DEFINE_ROUTINE(gamma) {
     }
   });
 }
+
+/// (shapes, attempts, key, draw) -> the attempts, with a gamma variate of scale 1 for each that is negative. A shape
+/// that is not finite and positive is passed on.
+SDLC_DEFINE_ROUTINE(gamma) { redrawGamma(inputs, outputs, 0, team); }
 
 /// (partners, n) -> the first steps of a Fisher-Yates shuffle of 0 to n - 1, in which i swaps with partners[i] >= i.
 SDLC_DEFINE_ROUTINE(shuffle) {

@@ -2,10 +2,11 @@
 // says only where each new entry comes from, and a map combines the values: that serves every function, fuses with
 // what follows, and leaves the pattern work loop-invariant when only the values change.
 
+#include "runtime/routines/sparse_patterns.h"
+
 #include "runtime/routines/routine.h"
 #include "runtime/routines/sort_keys.h"
 
-#include <complex>
 #include <utility>
 #include <vector>
 
@@ -156,16 +157,6 @@ void scatterRows(const Pattern a, const T *values, int64_t begin, int64_t end, i
       rows[place] = static_cast<int32_t>(row);
       moved[place] = values[entry];
     }
-}
-
-/// Calls `function(T{})` with the type of a vector's entries. They are complex if it has a second axis.
-template <class Function> void withEntryType(const View &entries, Function function) {
-  withElementType(entries.element, [&]<class T>(T zero) {
-    if constexpr (std::is_floating_point_v<T>)
-      if (entries.rank == 2)
-        return function(std::complex<T>{});
-    function(zero);
-  });
 }
 
 } // namespace

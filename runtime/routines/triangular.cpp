@@ -1,6 +1,6 @@
 // Triangular factors, and solves with them.
 
-#include "runtime/routines/matrices.h"
+#include "runtime/routines/triangular.h"
 
 #include <numeric>
 
@@ -60,10 +60,6 @@ template <class T> void eliminate(T *a, int64_t n, BlasInt *pivots) {
   }
 }
 
-struct Triangle {
-  bool lower, unitDiagonal, transposed;
-};
-
 /// Overwrites X, of n x width, with T^-1 X or T^-T X.
 template <class T> void substitute(const T *t, int64_t n, Triangle triangle, T *x, int64_t width) {
   if (n > kSmallOrder || n * width > 4 * kSmallOrder * kSmallOrder) {
@@ -88,6 +84,15 @@ template <class T> void substitute(const T *t, int64_t n, Triangle triangle, T *
 }
 
 } // namespace
+
+void describeExchanges(const BlasInt *pivots, int64_t n, BlasInt *order, int64_t *places, int32_t *signs) {
+  std::iota(order, order + n, 0);
+  for (int64_t i = 0; i < n; ++i) {
+    std::swap(order[i], order[pivots[i] - 1]);
+    places[order[i]] = i;
+    signs[i] = pivots[i] - 1 == i ? 1 : -1;
+  }
+}
 
 /// (complex, A) -> the lower triangular L with A = L L^H. Reads A's lower triangle.
 SDLC_DEFINE_ROUTINE(cholesky) {
@@ -114,12 +119,8 @@ SDLC_DEFINE_ROUTINE(lu) {
     std::copy(a[begin], a[end], factors[begin]);
     for (int64_t k = begin; k < end; ++k) {
       eliminate(factors[k], n, pivots.data());
-      std::iota(order.data(), order.data() + n, 0);
-      for (int64_t i = 0; i < n; ++i) {
-        std::swap(order[i], order[pivots[i] - 1]);
-        outputs[1].as<int64_t>()[k * n + order[i]] = i;
-        outputs[2].as<int32_t>()[k * n + i] = pivots[i] - 1 == i ? 1 : -1;
-      }
+      describeExchanges(pivots.data(), n, order.data(), outputs[1].as<int64_t>() + k * n,
+                        outputs[2].as<int32_t>() + k * n);
     }
   });
 }
@@ -128,7 +129,7 @@ SDLC_DEFINE_ROUTINE(lu) {
 SDLC_DEFINE_ROUTINE(solve_triangular) {
   if (outputs[0].size() == 0)
     return;
-  const Triangle triangle{integerOf(inputs[3]) != 0, integerOf(inputs[4]) != 0, integerOf(inputs[5]) != 0};
+  const Triangle triangle(inputs);
   forMatrices(inputs, team, [&]<class T>(Matrices<T> t, int64_t begin, int64_t end) {
     const Matrices<T> b(inputs[2]), x(outputs[0]);
     // Here the work follows the right-hand sides too.
