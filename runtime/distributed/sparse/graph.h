@@ -4,7 +4,6 @@
 #include "runtime/sparse/csr.h"
 
 #include <optional>
-#include <variant>
 
 namespace sdlc::rt::sparse {
 
@@ -42,14 +41,12 @@ struct Clustering {
   int64_t count = 0;
 };
 
-enum class SearchFailure { TooManyLevels, TooWide };
-
 /// Whether a few steps from one vertex reach much of the graph, as they do in no mesh.
 bool spreadsFast(const Graph &graph);
 
-/// The levels of a breadth-first search from a far end of each component of a symmetric graph, within a budget of
-/// collective steps.
-std::variant<Clustering, SearchFailure> findLevels(const Graph &graph, int64_t mostSteps);
+/// The levels of a breadth-first search from a far end of each component of a symmetric graph. What it does not reach
+/// in so many collective steps is one more cluster. There are none if a level is too wide for a mesh.
+std::optional<Clustering> findLevels(const Graph &graph, int64_t mostSteps);
 
 /// PT-Scotch's partition of a symmetric graph into parts about as large as the ranks' blocks. None if the library is
 /// missing or belongs to another MPI, or the graph exceeds its 32-bit counts.

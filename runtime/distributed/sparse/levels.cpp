@@ -11,21 +11,21 @@ class LevelSearch {
 public:
   LevelSearch(const Graph &graph, int64_t mostSteps)
       : graph(graph), stepsLeft(mostSteps), marks(graph.size() + graph.ghosts.size(), Unseen), found(marks.size() + 1) {
-    // Vertices without neighbours stay in a level of their own, before all others.
+    // Vertices that are never reached, such as those without neighbours, stay in level 0.
     levels = {std::vector<int32_t>(graph.size(), 0), 1};
   }
 
-  std::variant<Clustering, SearchFailure> run() {
+  std::optional<Clustering> run() {
     // The levels around a far end are narrower. A small component's width does not matter.
     const int64_t smallComponent = graph.split.extent / (8 * int64_t{graph.group.size});
-    for (int64_t root = nextRoot(); root < graph.split.extent; root = nextRoot()) {
+    for (int64_t root = nextRoot(); root < graph.split.extent && stepsLeft > 0; root = nextRoot()) {
       const int64_t firstLevel = levels.count;
-      if (expand(root, Scouted) > smallComponent && !failure) {
+      if (expand(root, Scouted) > smallComponent && !isTooWide && stepsLeft > levels.count - firstLevel) {
         levels.count = firstLevel;
         expand(lowest(rim), Final);
       }
-      if (failure)
-        return *failure;
+      if (isTooWide)
+        return std::nullopt;
     }
     return std::move(levels);
   }
@@ -33,7 +33,7 @@ public:
   bool startsTooWide() {
     if (const int64_t root = nextRoot(); root < graph.split.extent)
       expand(root, Scouted);
-    return failure == SearchFailure::TooWide;
+    return isTooWide;
   }
 
 private:
@@ -64,10 +64,9 @@ private:
       enter(root);
     int64_t total = 0;
     for (int64_t width = 1; width > 0; width = totalOf(graph.group, std::ssize(frontier))) {
-      if (4 * width > graph.split.extent || --stepsLeft < 0) {
-        failure = stepsLeft < 0 ? SearchFailure::TooManyLevels : SearchFailure::TooWide;
+      isTooWide = 4 * width > graph.split.extent;
+      if (isTooWide || stepsLeft-- <= 0)
         break;
-      }
       total += width;
       rim = frontier.empty() ? graph.size() : frontier.back();
       const std::span<const int32_t> reached = scan(mark);
@@ -114,7 +113,7 @@ private:
   int64_t candidate = 0; ///< No vertex before it can be a root.
   int64_t rim = 0;       ///< A vertex of the latest level, if this rank has one.
   Clustering levels;
-  std::optional<SearchFailure> failure;
+  bool isTooWide = false;
 };
 
 } // namespace
@@ -124,7 +123,7 @@ bool spreadsFast(const Graph &graph) {
   return LevelSearch(graph, kFewSteps).startsTooWide();
 }
 
-std::variant<Clustering, SearchFailure> findLevels(const Graph &graph, int64_t mostSteps) {
+std::optional<Clustering> findLevels(const Graph &graph, int64_t mostSteps) {
   return LevelSearch(graph, mostSteps).run();
 }
 

@@ -58,9 +58,10 @@ public:
         link(machine.link(split.ranks->world().size, context.team.size())), ranks(groupOf(split).size),
         elementBytes(static_cast<double>(elementBytes)), products(static_cast<double>(products)) {}
 
-  /// The collective steps that a search may take and still repay itself.
+  /// The collective steps that a search may take and still repay itself, and cost less than PT-Scotch.
   int64_t searchSteps(const Census &census) const {
-    const double spare = products * borderSeconds(census) - kSearchSeconds * census.entries;
+    const double spare =
+        std::min(products * borderSeconds(census), scotchSeconds(census)) - kSearchSeconds * census.entries;
     const double step = link.latency * (2 * Machine::rounds(ranks) + neighbours(census));
     return census.isScrambled ? static_cast<int64_t>(std::clamp(spare / step, 0.0, 1e9)) : 0;
   }
@@ -71,11 +72,13 @@ public:
     const double surface = 6 * std::pow(census.rows, 2.0 / 3) * (1 - std::pow(ranks, -1.0 / 3));
     const double saved = std::min(1 - surface / std::max(census.ghosts, 1.0), isMesh ? 1 : 0.25);
     const double gain = saved * borderSeconds(census) - (census.isScrambled ? 0 : kLostOrderSeconds * census.entries);
-    return products / 2 * gain >
-           (Machine::rounds(ranks) + 1) * (kScotchSeconds * census.entries + kScotchMessages * link.latency);
+    return products / 2 * gain > scotchSeconds(census);
   }
 
 private:
+  double scotchSeconds(const Census &census) const {
+    return (Machine::rounds(ranks) + 1) * (kScotchSeconds * census.entries + kScotchMessages * link.latency);
+  }
   double neighbours(const Census &census) const {
     return std::min<double>(ranks - 1, census.isScrambled ? census.ghosts : 2);
   }
@@ -134,13 +137,10 @@ HeldMatrix<T> repartition(ColumnCut<T> &cut, const Split &split, int64_t product
   bool isMesh = !isDirected || !spreadsFast(Graph(cut.whole, split, false, context.team));
   if (isMesh && steps > 0) {
     Graph graph(cut.whole, split, isDirected, context.team);
-    const auto levels = findLevels(graph, steps);
-    if (const auto *failure = std::get_if<SearchFailure>(&levels)) {
-      isMesh = *failure != SearchFailure::TooWide;
-    } else if (adopt(graph, std::get<Clustering>(levels))) {
+    const std::optional<Clustering> levels = findLevels(graph, steps);
+    isMesh = levels.has_value();
+    if (levels && adopt(graph, *levels))
       census = Census(cut, split);
-      census.isScrambled = false;
-    }
   }
   if (model.repaysScotch(census, isMesh)) {
     Graph graph(cut.whole, split, isDirected, context.team);
