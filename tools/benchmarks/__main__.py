@@ -30,7 +30,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--tiny", action="store_true", help="use sizes that only show that everything runs")
     parser.add_argument("--json", metavar="FILE", nargs="?", const="-", help="write JSON; without FILE, print only it")
     parser.add_argument("--target", default="cpu", help="passed to `sdlc run`")
-    parser.add_argument("--threads", metavar="N", help="passed to `sdlc run`; the peers still use every core")
+    parser.add_argument("--threads", metavar="N", type=int, help="passed to `sdlc run`; peers still use every core")
+    parser.add_argument(
+        "--ranks", metavar="P", type=int, help="run on P ranks of one thread (or --threads), and on as many threads"
+    )
     return parser
 
 
@@ -53,15 +56,24 @@ def _time_peers(case: Case, folder: Path, reuse: bool) -> list[Timing]:
     return timings
 
 
-def _measure(case: Case, options: list[str], no_peers: bool) -> report.Result:
+def _options(flags: argparse.Namespace) -> list[str]:
+    threads = flags.threads or (1 if flags.ranks else None)
+    given = {"--target": flags.target, "--threads": threads, "--ranks": flags.ranks}
+    return [word for name, value in given.items() if value for word in (name, str(value))]
+
+
+def _measure(case: Case, flags: argparse.Namespace) -> report.Result:
     folder = store.prepare(case, INPUTS)
-    ours = sdlc_side.measure(case, folder, options)
-    peers = _time_peers(case, folder, reuse=no_peers)
+    ours, unsplit = sdlc_side.measure(case, folder, _options(flags)), None
+    if flags.ranks:
+        threads = flags.ranks * (flags.threads or 1)
+        unsplit = sdlc_side.measure(case, folder, ["--target", flags.target, "--threads", str(threads)])
+    peers = _time_peers(case, folder, reuse=flags.no_peers)
     iterations = int(str(store.arguments(folder)[case.iterations])) if case.iterations else 1
-    return report.Result(case, iterations, ours, peers, peers_are_from_earlier_run=no_peers)
+    return report.Result(case, iterations, ours, peers, peers_are_from_earlier_run=flags.no_peers, unsplit=unsplit)
 
 
-def _run(cases: list[Case], options: list[str], flags: argparse.Namespace) -> int:
+def _run(cases: list[Case], flags: argparse.Namespace) -> int:
     def show(text: str) -> None:
         print(text, file=sys.stderr if flags.json == "-" else sys.stdout, flush=True)
 
@@ -73,7 +85,7 @@ def _run(cases: list[Case], options: list[str], flags: argparse.Namespace) -> in
             show(f"{case.name:{report.NAME_WIDTH}} skipped: {case.skip}")
             continue
         try:
-            results.append(_measure(case, options, flags.no_peers))
+            results.append(_measure(case, flags))
             show(report.row(results[-1], hardware))
         except BenchmarkError as error:
             failed[case.name] = str(error)
@@ -84,7 +96,7 @@ def _run(cases: list[Case], options: list[str], flags: argparse.Namespace) -> in
     if flags.json:
         document = {
             "machine": dataclasses.asdict(hardware),
-            "options": options,
+            "options": _options(flags),
             "cases": [result.to_json() for result in results],
             "summary": report.summarise(results),
             "skipped": {case.name: case.skip for case in cases if case.skip},
@@ -99,20 +111,19 @@ def main() -> int:
     parser = _parser()
     flags = parser.parse_intermixed_args()
     cases = _select(parser, flags.patterns, suites.cases(flags.tiny))
-    options = ["--target", flags.target, *(["--threads", flags.threads] if flags.threads else [])]
     if flags.list:
         print("\n".join(case.name for case in cases))
         return 0
     if flags.commands:
         for case in cases:
             if not case.skip:
-                print(shlex.join(sdlc_side.command(case, store.prepare(case, INPUTS), options)), flush=True)
+                print(shlex.join(sdlc_side.command(case, store.prepare(case, INPUTS), _options(flags))), flush=True)
         return 0
     if flags.json and not Path(flags.json).parent.is_dir():
         parser.error(f"--json: the folder {Path(flags.json).parent} does not exist")
     if not SDLC.exists():
         parser.exit(1, f"tools/bench: {SDLC} does not exist; build it with tools/demo\n")
-    return _run(cases, options, flags)
+    return _run(cases, flags)
 
 
 if __name__ == "__main__":

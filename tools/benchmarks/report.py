@@ -14,6 +14,8 @@ from .sdlc_side import Measurement
 NAME_WIDTH = 31
 MEAN_GOALS = {"unstructured CG": 2.0, "array programs": 2.0}
 NOTICEABLE_BUSY_CORES = 0.2
+RANKS_GOAL = 1.1
+"""The most time that ranks should take, as a multiple of that of as many threads."""
 
 
 @dataclass(frozen=True)
@@ -23,16 +25,21 @@ class Result:
     ours: Measurement
     peers: Sequence[Timing]
     peers_are_from_earlier_run: bool
+    unsplit: Measurement | None = None
+    """Where `ours` is on several ranks: one process with as many threads as they have in all."""
 
     @property
     def best_peer(self) -> Timing | None:
         return min(self.peers, key=lambda timing: timing.seconds, default=None)
 
+    def seconds_of(self, measurement: Measurement) -> float:
+        """The time for one iteration where the case counts them, and otherwise for the whole call."""
+        inspection = measurement.inspection_seconds if self.case.iterations else 0.0
+        return (measurement.seconds - inspection) / self.iterations
+
     @property
     def seconds(self) -> float:
-        """sdlc's time for one iteration where the case counts them, and otherwise for the whole call."""
-        inspection = self.ours.inspection_seconds if self.case.iterations else 0.0
-        return (self.ours.seconds - inspection) / self.iterations
+        return self.seconds_of(self.ours)
 
     @property
     def peer_seconds(self) -> float | None:
@@ -71,6 +78,7 @@ class Result:
             "goal": self.case.goal,
             **{name: getattr(self, name) for name in (*derived, "memory_ratio", "peers_are_from_earlier_run")},
             "sdlc": dataclasses.asdict(self.ours),
+            "sdlc_unsplit": dataclasses.asdict(self.unsplit) if self.unsplit else None,
             "peers": [dataclasses.asdict(timing) for timing in self.peers],
         }
 
@@ -131,11 +139,24 @@ def _sparse_row(result: Result) -> str:
     )
 
 
+def _ranks_row(result: Result, unsplit: Measurement) -> str:
+    ratio = result.seconds / result.seconds_of(unsplit)
+    return (
+        f"{result.case.name:{NAME_WIDTH}}{_cell(result.seconds, 10, '.4g', 1e3)}"
+        f"{_cell(result.seconds_of(unsplit), 12, '.4g', 1e3)}{_cell(ratio, 8, '.2f', unit='x')}"
+        f"{'!' if ratio > RANKS_GOAL else ' '}{_cell(result.ours.seconds / unsplit.seconds, 11, '.2f', unit='x')}"
+        f"{_cell(result.ours.peak_memory_bytes / unsplit.peak_memory_bytes, 16, '.2f', unit='x')}"
+    )
+
+
 def footer(results: Sequence[Result]) -> str:
     lines = []
     if systems := [_sparse_row(result) for result in results if result.memory_ratio is not None]:
         columns = "     rows   entries  its.  residual  inspect ms  repaid in  whole call  peak MB  of CSR+vectors"
         lines += ["", f"{'sparse CG':{NAME_WIDTH}}{columns}", *systems]
+    if split := [_ranks_row(result, result.unsplit) for result in results if result.unsplit]:
+        columns = "  ranks ms  threads ms   ratio   whole call  peak of a rank"
+        lines += ["", f"{'ranks beside threads':{NAME_WIDTH}}{columns}", *split]
     lines.append("")
     for group, figures in summarise(results).items():
         mean, goal = figures["geometric_mean"], figures["geometric_mean_goal"]
