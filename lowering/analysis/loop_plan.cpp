@@ -7,7 +7,7 @@ using Kind = Subscript::Kind;
 
 /// Bodies up to this cost are bound by loads and latency, so copies of them pay.
 constexpr int kLightBody = 24;
-constexpr size_t kMaxStridedReads = 6;
+constexpr size_t kMaxStridedReads = 6, kSmallStencil = 6;
 
 auto allAccesses(const IndexSpace &space) { return llvm::concat<const Access>(space.reads, space.writes); }
 bool dependsOn(const Access &access, int axis) { return (access.axes() & axisBit(axis)) != 0; }
@@ -84,7 +84,9 @@ int jamFactor(const IndexSpace &space, int outer, int vector) {
              return subscript.isShiftOf(outer) && subscript.offset.value_or(0) != 0;
            });
   });
-  return std::max(factor, shares && getenv("JAM") ? atoi(getenv("JAM")) : 1);
+  if (!shares || llvm::is_contained(space.roles, Role::Reduced))
+    return factor;
+  return std::max(factor, space.reads.size() <= kSmallStencil ? 4 : 2);
 }
 
 } // namespace

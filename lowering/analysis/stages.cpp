@@ -50,8 +50,8 @@ bool Stage::writesRows(size_t result) const {
          knownExtent(write.array, 0, op) == rows();
 }
 
-std::optional<int64_t> Stage::shiftOf(const Access &read) const {
-  const Subscript &row = read.subscripts[0];
+std::optional<int64_t> Stage::shiftOf(const Access &read, int position) const {
+  const Subscript &row = read.subscripts[position];
   return row.isShiftOf(axis) && row.offset >= -kMaxLag && row.offset <= kMaxLag ? row.offset : std::nullopt;
 }
 

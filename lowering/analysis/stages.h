@@ -28,8 +28,8 @@ struct Stage {
   bool writesRows(size_t result) const;
   /// Whether tiles contribute to the same elements of a result, so that each thread needs its own copy.
   bool reduces(size_t result) const { return axis >= 0 && !space.writes[result].separates(axis); }
-  /// By how many rows a read is shifted from the stage's own; empty unless that is a small constant.
-  std::optional<int64_t> shiftOf(const Access &read) const;
+  /// How far a read's subscript is shifted from the stage's own rows; empty unless that is a small constant.
+  std::optional<int64_t> shiftOf(const Access &read, int position = 0) const;
   /// Empty unless the stage uses `value` only by reading rows near its own.
   std::optional<Lag> lagOn(Value value) const;
   /// Empty unless this stage can read a result of `producer` in the same sweep.

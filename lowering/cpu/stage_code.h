@@ -14,8 +14,8 @@ struct StageCode {
   SmallVector<bool> initialises;
 };
 
-/// Defines a function for a stage that is a map, and adds what it uses to the frame.
-StageCode emitStage(Emitter &b, Frame &frame, const Stage &stage, const Twine &name);
+/// Defines a function for a stage that is a map, and adds what it uses to the frame. `columnsSlot` is the plan's.
+StageCode emitStage(Emitter &b, Frame &frame, const Stage &stage, const Twine &name, int columnsSlot);
 
 /// What the two kinds of code start from.
 struct StageScope {
@@ -23,8 +23,11 @@ struct StageScope {
   StageFrame frame;
   const Stage &stage;
   Range tile;
+  Range columns = {}; ///< Null unless the tile is also a part of axis 1.
 
   Range rangeOf(int axis) {
+    if (axis == 1 && columns.begin)
+      return columns;
     return axis == stage.axis ? tile : Range{b.integer(0), frame.scalar(stage.space.extents[axis])};
   }
 };

@@ -30,6 +30,10 @@ public:
   }
 
   void emit(const std::string &name) {
+    if (footprint && !footprint->columnReaches.empty()) {
+      header.columnsSlot = addExtra(b.integer(0));
+      addExtra(b.integer(INT64_MAX));
+    }
     for (const Stage &stage : stages)
       planStage(stage, name + "." + std::to_string(planned.size()));
     // Whatever the stages have asked for, and do not write themselves, is an input.
@@ -101,6 +105,8 @@ private:
     header.pinCount = frame.size() - header.firstPinSlot;
     for (auto [stage, reach] : llvm::zip(planned, touched.reaches))
       stage.reach = static_cast<int32_t>(reach);
+    for (auto [stage, reach] : llvm::zip(planned, touched.columnReaches))
+      stage.columnReach = static_cast<int32_t>(reach);
   }
 
   bool isReadByRows(Value array) const {
@@ -135,7 +141,7 @@ private:
       entry.outputs = static_cast<int32_t>(stage.op->getNumResults());
     };
     if (auto map = dyn_cast<MapOp>(stage.op)) {
-      code = emitStage(b, frame, stage, name);
+      code = emitStage(b, frame, stage, name, header.columnsSlot);
       entry.kind = code.contracts ? Kind::Contraction : Kind::Code;
       entry.slot = addExtra(LLVM::AddressOfOp::create(b, code.function));
       addExtra(b.mul(countPoints(map), code.nanosecondsPerPoint));

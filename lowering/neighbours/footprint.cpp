@@ -37,6 +37,39 @@ std::optional<Wrap> wrapOf(const Stage &stage, const Access &read) {
   return std::nullopt;
 }
 
+/// Whether the stages of one depth write an array, under this name or as the heir of its memory.
+bool isWrittenAt(SweepOp sweep, ArrayRef<Stage> stages, int depth, Value array) {
+  for (auto [donor, heir] : llvm::zip(sweep.getDonors(), sweep.getHeirs().value_or(ArrayRef<int64_t>())))
+    if (donor == array)
+      array = sweep.getBody()->getTerminator()->getOperand(heir);
+  return llvm::any_of(stages,
+                      [&](const Stage &stage) { return stage.depth == depth && stage.op == array.getDefiningOp(); });
+}
+
+/// Stages of one depth run the same columns, so they may share no others. Fills take whole rows.
+SmallVector<int64_t> columnReachesOf(SweepOp sweep, ArrayRef<Stage> stages) {
+  SmallVector<int64_t> reaches;
+  for (const Stage &stage : stages) {
+    auto map = dyn_cast<MapOp>(stage.op);
+    if (!map || map.isSparse() || stage.axis != 0 || planLoops(map, stage.space, 0).collapsedFrom == 0 ||
+        llvm::any_of(stage.inits(), [](Value init) { return init.getDefiningOp<FullOp>() != nullptr; }) ||
+        llvm::any_of(stage.space.writes,
+                     [](const Access &write) { return write.subscripts.size() < 2 || !write.subscripts[1].is(1); }))
+      return {};
+    const Stage across(map, 1);
+    int64_t &reach = reaches.emplace_back(0);
+    for (const Access &read : stage.space.reads) {
+      if (!changesIn(sweep->getParentOp(), read.array))
+        continue;
+      const std::optional<int64_t> offset = read.subscripts.size() > 1 ? across.shiftOf(read, 1) : std::nullopt;
+      if (!offset || (offset != 0 && isWrittenAt(sweep, stages, stage.depth, read.array)))
+        return {};
+      reach = std::max(reach, std::abs(*offset));
+    }
+  }
+  return reaches;
+}
+
 std::optional<Footprint> byRows(Operation *loop, ArrayRef<Stage> stages) {
   Footprint footprint;
   for (const Stage &stage : stages) {
@@ -80,8 +113,10 @@ std::optional<Footprint> pinned(Operation *loop, ArrayRef<Stage> stages) {
 
 std::optional<Footprint> footprintOf(SweepOp sweep) {
   const SmallVector<Stage, 0> stages = stagesOf(sweep);
-  if (std::optional<Footprint> footprint = byRows(sweep->getParentOp(), stages))
+  if (std::optional<Footprint> footprint = byRows(sweep->getParentOp(), stages)) {
+    footprint->columnReaches = columnReachesOf(sweep, stages);
     return footprint;
+  }
   return pinned(sweep->getParentOp(), stages);
 }
 

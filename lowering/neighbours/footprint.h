@@ -23,9 +23,11 @@ struct Wrap {
 struct Footprint {
   bool pinned = false;
   SmallVector<int64_t> reaches; ///< Of each stage, unless the sweep is pinned. A product's is known only at run time.
-  SetVector<Value> pins;        ///< The numbers of those fixed rows.
-  SmallVector<Wrap> wraps;      ///< These pin the rows that they read, and the rows that they read for.
-  DenseSet<Value> whole;        ///< What a pinned sweep touches in any other way, such as a copy of one row.
+  /// The same along axis 1. Empty unless that can be cut into tiles as well.
+  SmallVector<int64_t> columnReaches;
+  SetVector<Value> pins;   ///< The numbers of those fixed rows.
+  SmallVector<Wrap> wraps; ///< These pin the rows that they read, and the rows that they read for.
+  DenseSet<Value> whole;   ///< What a pinned sweep touches in any other way, such as a copy of one row.
 };
 
 /// For a sweep that stands directly in a loop. Empty if it is of neither kind.

@@ -119,6 +119,9 @@ void tile(LoopOp loop) {
 
 } // namespace
 
-void tileTime(Kernel kernel) { kernel.walk(tile); }
+void tileTime(Kernel kernel) {
+  deepenHalos(kernel);
+  kernel.walk(tile);
+}
 
 } // namespace sdlc::lowering

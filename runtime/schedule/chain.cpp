@@ -3,14 +3,11 @@
 // loop therefore takes no more memory than without time tiles, and writes where it has just read.
 #include "runtime/schedule/chain.h"
 
-#include "runtime/planner/machine.h"
 #include "runtime/schedule/arrays.h"
+#include "runtime/schedule/block_sizes.h"
 #include "runtime/schedule/entry_points.h"
 #include "runtime/schedule/exchange.h"
 #include "runtime/schedule/tiles.h"
-#include "runtime/schedule/wavefront.h"
-
-#include <bit>
 
 namespace sdlc::rt {
 namespace {
@@ -18,25 +15,6 @@ namespace {
 using Deferral = SweepPlan::Deferral;
 using Storage = PlannedValue::Storage;
 using Use = PlannedValue::Use;
-
-/// The steps of a block: at most, at most for `auto`, and for `auto` at the finest grain.
-constexpr int kMaxSteps = 256, kMaxAutoSteps = 64, kFinestSteps = 3;
-/// Tiles of short rows start on whole vectors.
-constexpr int64_t kGrainBytes = 512;
-int64_t tune(const char *name, int64_t usual) { return getenv(name) ? atoll(getenv(name)) : usual; }
-
-const Machine &machineOf(const Context &context) {
-  static constexpr Machine kDefault;
-  return context.machine != nullptr ? *context.machine : kDefault;
-}
-
-/// What one thread's rows between the first link and the last may take. Others use the last cache too.
-int64_t cacheBudget(const Context &context, int threads) {
-  const Machine &machine = machineOf(context);
-  return machine.l2Bytes + machine.l3Bytes / (2 * std::max(threads, 2));
-}
-
-bool isForced(const Context &context) { return context.sStep != Context::kAutoSteps || context.finestGrain; }
 
 bool exchanges(const SweepPlan &plan, const Slot *frame) {
   return std::ranges::any_of(plan.stages(),
@@ -48,21 +26,15 @@ bool exchanges(const SweepPlan &plan, const Slot *frame) {
                              [&](const PlannedAwait &await) { return frame[await.exchangeSlot].pointer != nullptr; });
 }
 
-/// Whether a sweep's rows leave a core's own cache, and a few repetitions of it would find them in some cache.
-bool gains(const Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads) {
-  if (found.bytes < 4 * machineOf(context).l2Bytes * threads)
-    return false;
-  int64_t reach = found.reach;
-  for (const PlannedStage &stage : plan.stages())
-    reach = std::max<int64_t>(reach, stage.reach);
-  const int64_t rows = (2 * (plan.lastDepth() + 1) + 1) * reach + 1;
-  return rows <= frame[kRowsSlot].i64 / (2 * threads) && rows * found.rowBytes <= cacheBudget(context, threads);
-}
-
 } // namespace
 
 class Chain {
 public:
+  static Chain &of(Context &context) {
+    if (!context.chain)
+      context.chain = std::make_shared<Chain>();
+    return *context.chain;
+  }
   bool isOpen(const Context &context) const { return call == context.call && !wavefront.empty(); }
 
   bool defer(Context &context, const SweepPlan &plan, Slot *frame, const Survey &found, const Division &division) {
@@ -83,17 +55,17 @@ public:
       measure(plan, frame, found, division);
     wavefront.add(plan, frame, found.tileRowBytes, division.tileRows);
     steps += plan.endsStep;
-    if (hoards || (plan.endsStep != 0 && isFull(context)))
+    if (hoards || (plan.endsStep != 0 && endsBlock(context, shape, wavefront, steps)))
       flush(context);
     return true;
   }
 
   void flush(Context &context) {
-    const int64_t grain = std::max(rowGrain(context, !layouts.empty()), context.finestGrain ? 1 : vectorGrain());
+    const Tiling rows = rowTiling(context, shape);
     for (int64_t &bound : std::span(bounds).first(bounds.size() - 1))
-      bound = bound / grain * grain;
-    wavefront.run(context, bounds, roundUp(tileRows(context), grain), grain);
-    if (steps > 1 || isForced(context)) {
+      bound = bound / rows.grain * rows.grain;
+    wavefront.run(context, bounds, rows, columnTiling(context, shape), shape.columns);
+    if (callWithHalos != context.call && (steps > 1 || fixedSteps(context) > 0)) {
       context.statistics.blocks += 1;
       context.statistics.acceptedSteps += steps;
     }
@@ -102,6 +74,8 @@ public:
       context.pool.release(each.buffer);
     reset(context);
   }
+
+  int64_t callWithHalos = 0; ///< The current call, while deep halos count the blocks.
 
 private:
   struct Held {
@@ -117,7 +91,8 @@ private:
     layouts.clear();
     bounds.assign(2, 0);
     steps = 0;
-    bytes = rowBytes = tileRowBytes = 0;
+    bytes = 0;
+    shape = {};
     hoards = false;
   }
 
@@ -143,7 +118,7 @@ private:
     const Held &added =
         held.emplace_back(Held{buffer, value.use, bytesFrom(value.operand, frame), bytesFrom(value.operand, frame, 1)});
     bytes += added.bytes;
-    rowBytes += value.use == Use::Rows || (value.use == Use::Constant && value.byRows != 0) ? added.rowBytes : 0;
+    shape.rowBytes += value.use == Use::Rows || (value.use == Use::Constant && value.byRows != 0) ? added.rowBytes : 0;
   }
 
   Buffer *allocate(BufferPool &pool, const PlannedValue &value, const Slot *frame) {
@@ -171,38 +146,18 @@ private:
     if (division.threads > threads() || (division.threads > 1 && rows > 2 * bounds.back()))
       bounds.assign(division.bounds, division.bounds + division.threads + 1);
     bounds.back() = most;
-    tileRowBytes = std::max(tileRowBytes, found.tileRowBytes);
+    shape.include(plan, frame, found, division.threads);
     for (const PlannedStage &stage : plan.stages()) {
       const auto *layout = static_cast<const SparseLayout *>(frame[stage.slot].pointer);
       if (stage.kind == PlannedStage::Kind::Product && std::ranges::find(layouts, layout) == layouts.end()) {
         layouts.push_back(layout);
         bytes += layout->bytes;
-        rowBytes += layout->bytes / std::max<int64_t>(rows, 1);
+        shape.rowBytes += layout->bytes / std::max<int64_t>(rows, 1);
       }
     }
   }
 
   int threads() const { return static_cast<int>(bounds.size()) - 1; }
-
-  int64_t vectorGrain() const {
-    return static_cast<int64_t>(std::bit_floor<uint64_t>(std::max<int64_t>(kGrainBytes / (rowBytes + 1), 1)));
-  }
-
-  /// A tile finds in the second-level cache what the link before left there.
-  int64_t tileRows(const Context &context) const {
-    if (context.finestGrain)
-      return 3;
-    return tune("TR", std::max<int64_t>(machineOf(context).l2Bytes / 4 / (rowBytes + tileRowBytes + 1), 2));
-  }
-
-  bool isFull(const Context &context) const {
-    if (isForced(context))
-      return steps >= (context.sStep == Context::kAutoSteps ? kFinestSteps : std::min(context.sStep, kMaxSteps));
-    // The rows in flight if another step is added.
-    const int64_t span = wavefront.span() + (wavefront.span() + wavefront.reach()) / steps;
-    return steps >= kMaxAutoSteps || span > bounds.back() / (2 * threads()) ||
-           (span + 2 * wavefront.reach() + tileRows(context)) * rowBytes > cacheBudget(context, threads());
-  }
 
   int64_t call = 0;
   Wavefront wavefront;
@@ -210,7 +165,8 @@ private:
   std::vector<const SparseLayout *> layouts;
   std::vector<int64_t> bounds;
   int steps = 0;
-  int64_t bytes = 0, rowBytes = 0, tileRowBytes = 0;
+  int64_t bytes = 0;
+  BlockShape shape;
   bool hoards = false; ///< Whether arrays change their sizes, so that spare buffers pile up.
 };
 
@@ -219,13 +175,16 @@ bool defer(Context &context, const SweepPlan &plan, Slot *frame, const Survey &f
     return false;
   const bool joins = context.chain && context.chain->isOpen(context);
   // A small sweep joins others, but does not start a chain.
-  const bool repays = isForced(context) || (joins && (plan.deferral == Deferral::Pinned || found.layout == nullptr)) ||
-                      (plan.deferral == Deferral::Rows && gains(context, plan, frame, found, division.threads));
-  if (!repays || exchanges(plan, frame))
-    return false;
-  if (!context.chain)
-    context.chain = std::make_shared<Chain>();
-  return context.chain->defer(context, plan, frame, found, division);
+  const bool repays = fixedSteps(context) > 0 ||
+                      (joins && (plan.deferral == Deferral::Pinned || found.layout == nullptr)) ||
+                      (plan.deferral == Deferral::Rows && startsBlock(context, plan, frame, found, division.threads));
+  return repays && !exchanges(plan, frame) && Chain::of(context).defer(context, plan, frame, found, division);
+}
+
+void sdlc_rt_halo_block(Context *context, int64_t steps) {
+  Chain::of(*context).callWithHalos = steps > 0 ? context->call : 0;
+  context->statistics.blocks += steps > 0 ? 1 : 0;
+  context->statistics.acceptedSteps += steps;
 }
 
 void sdlc_rt_flush(Context *context) {

@@ -20,6 +20,16 @@ void sdlc_rt_sweep(Context *context, const SweepPlan *plan, Slot *frame);
 /// Runs the sweeps that have been deferred. Until then, their results' elements may not be read.
 void sdlc_rt_flush(Context *context);
 
+/// The steps from one exchange of deep halos to the next, or 1 for the plain loop; the same on all ranks. The loop has
+/// at most `count` steps. Each spoils `reach` ghosts of so many `arrays`, and costs `operations` and `bytes` at each
+/// point. Its space has three axes with ghosts, each of an extent and cut into blocks, and `depth` points along the
+/// rest.
+int64_t sdlc_rt_halo_steps(Context *context, int64_t count, int64_t reach, int64_t operations, int64_t bytes,
+                           int64_t arrays, int64_t depth, int64_t extent0, int64_t blocks0, int64_t extent1,
+                           int64_t blocks1, int64_t extent2, int64_t blocks2);
+/// Counts a block of steps with deep halos, in place of the time tiles within it. 0 ends their loop.
+void sdlc_rt_halo_block(Context *context, int64_t steps);
+
 /// A new reference to the same elements, in memory that may be overwritten once `buffer` is released.
 Buffer *sdlc_rt_own(Context *context, Buffer *buffer, int64_t bytes);
 void sdlc_rt_retain(Buffer *buffer);

@@ -65,7 +65,8 @@ struct PlannedStage {
   int32_t firstOperand = 0;
   int32_t inputs = 0;
   int32_t outputs = 0;
-  int32_t reach = 0; ///< In a sweep that may be deferred: how far from its rows it reads what the loop changes.
+  int32_t reach = 0;       ///< In a sweep that may be deferred: how far from its rows it reads what the loop changes.
+  int32_t columnReach = 0; ///< The same along the next axis, in a sweep with a `columnsSlot`.
 };
 
 /// Followed in memory by its values, its awaits, its stages in order of depth, and their operands.
@@ -86,6 +87,8 @@ struct SweepPlan {
   int32_t endsStep = 0; ///< Whether it is the last of its loop's body.
   /// Slots that hold the numbers of rows that it touches, or whose points it computes, regardless of any reach.
   int32_t firstPinSlot = 0, pinCount = 0;
+  /// Where its maps read the first and the end of the indices along axis 1 that they run, if they can run a part.
+  int32_t columnsSlot = kNoSlot;
 
   std::span<const PlannedValue> values() const { return after<PlannedValue>(this + 1, valueCount); }
   std::span<const PlannedAwait> awaits() const { return after<PlannedAwait>(values().data() + valueCount, awaitCount); }

@@ -1,11 +1,14 @@
 // Each link trails the one before by its own reach, so that what it reads is there, and by that link's reach, so that
 // what it overwrites has been read. A thread first runs, tile by tile, the trapezoids of rows that depend on no other
 // thread and on no pinned row. Then all threads run the wedges between the trapezoids, one link after another, and the
-// pinned sweeps take their turns among those.
+// pinned sweeps take their turns among those. Where rows are long, a thread runs its trapezoids one strip of columns
+// after another, and the links trail each other there in the same way.
 #include "runtime/schedule/wavefront.h"
 
 #include "runtime/schedule/division.h"
 #include "runtime/schedule/tiles.h"
+
+#include <utility>
 
 namespace sdlc::rt {
 namespace {
@@ -23,6 +26,11 @@ void remove(std::vector<Rows> &intervals, Rows gap) {
 
 } // namespace
 
+int64_t reachOf(const PlannedStage &stage, const Slot *frame) {
+  return stage.kind == PlannedStage::Kind::Product ? static_cast<const SparseLayout *>(frame[stage.slot].pointer)->reach
+                                                   : stage.reach;
+}
+
 void Wavefront::add(const SweepPlan &plan, const Slot *frame, int64_t tileRowBytes, int64_t tileRows) {
   sweeps.push_back({&plan, frames.size(), tileRowBytes, tileRows});
   frames.insert(frames.end(), frame, frame + plan.slotCount);
@@ -30,17 +38,23 @@ void Wavefront::add(const SweepPlan &plan, const Slot *frame, int64_t tileRowByt
   own[kTeamSlot].pointer = nullptr;
   exposeElements(plan, own);
   for (int depth = 0; depth <= plan.lastDepth(); ++depth) {
-    int64_t reach = 0;
-    for (const PlannedStage &stage : plan.stages())
-      if (stage.depth == depth)
-        reach = std::max(reach, stage.kind == PlannedStage::Kind::Product
-                                    ? static_cast<const SparseLayout *>(frame[stage.slot].pointer)->reach
-                                    : stage.reach);
-    const int64_t lead = links.empty() || isPinned(plan) ? 0 : std::max(reach, lastReach);
-    lastReach = isPinned(plan) ? lastReach : reach;
+    Link link{static_cast<int>(sweeps.size()) - 1, depth, 0, 0};
+    int64_t reach = 0, columnReach = 0;
+    for (const PlannedStage &stage : plan.stages()) {
+      if (stage.depth == depth) {
+        reach = std::max(reach, reachOf(stage, frame));
+        columnReach = std::max<int64_t>(columnReach, stage.columnReach);
+      }
+    }
+    if (!isPinned(plan)) {
+      link.lead = std::max(reach, std::exchange(lastReach, reach));
+      link.columnLead = std::max(columnReach, std::exchange(lastColumnReach, columnReach));
+    }
+    if (links.empty())
+      link.lead = link.columnLead = 0;
     widest = std::max(widest, reach);
-    trail += lead;
-    links.push_back({static_cast<int>(sweeps.size()) - 1, depth, lead});
+    trail += link.lead;
+    links.push_back(link);
   }
 }
 
@@ -48,26 +62,22 @@ void Wavefront::clear() {
   sweeps.clear();
   frames.clear();
   links.clear();
-  trail = lastReach = widest = 0;
+  trail = lastReach = lastColumnReach = widest = 0;
 }
 
 class Wavefront::Run {
 public:
   void trapezoids(int thread) const {
-    Lane &lane = prepare(thread);
+    prepare(thread);
+    if (strip.size >= columnCount)
+      return descend(thread, nullptr);
     int64_t shift = 0;
-    for (size_t number = 0; number < all.links.size() && !lane.ahead[number].empty(); ++number)
-      shift += leadOf(all.links[number]);
-    for (int64_t front = bounds[thread]; front < bounds[thread + 1] + shift; front += tileRows) {
-      int64_t begin = front;
-      for (size_t number = 0; number < all.links.size(); ++number) {
-        const Link &link = all.links[number];
-        begin -= leadOf(link);
-        if (!isPinned(planOf(link)))
-          for (const Rows rows : lane.ahead[number])
-            runRows(thread, link, rows & Rows{begin, begin + tileRows});
-      }
-    }
+    for (const Link &link : all.links)
+      shift += roundUp(link.columnLead, strip.grain);
+    for (int64_t first = 0; first < columnCount + shift; first += strip.size)
+      descend(thread, &first);
+    for (const Link &link : all.links)
+      selectColumns(thread, link, 0, INT64_MAX);
   }
 
   void wedges(size_t number) const {
@@ -96,6 +106,8 @@ public:
   Context &context;
   std::span<const int64_t> bounds;
   int64_t tileRows, grain;
+  Tiling strip;
+  int64_t columnCount;
 
 private:
   const SweepPlan &planOf(const Link &link) const { return *all.sweeps[link.sweep].plan; }
@@ -103,7 +115,38 @@ private:
   int64_t tileRowsOf(const Pending &sweep) const { return isPinned(*sweep.plan) ? sweep.tileRows : tileRows; }
   int64_t leadOf(const Link &link) const { return roundUp(link.lead, grain); }
 
-  Lane &prepare(int thread) const {
+  void selectColumns(int thread, const Link &link, int64_t begin, int64_t end) const {
+    if (isPinned(planOf(link)))
+      return;
+    Slot *slots = &all.lanes[thread].workers[link.sweep].frame[planOf(link).columnsSlot];
+    slots[0].i64 = std::max<int64_t>(begin, 0);
+    slots[1].i64 = end;
+  }
+
+  /// One pass down a thread's trapezoids: over the strip whose first link starts at `firstColumn`, or over all columns.
+  void descend(int thread, const int64_t *firstColumn) const {
+    const Lane &lane = all.lanes[thread];
+    size_t count = 0;
+    int64_t shift = 0;
+    for (; count < all.links.size() && !lane.ahead[count].empty(); ++count)
+      shift += leadOf(all.links[count]);
+    for (int64_t front = bounds[thread]; front < bounds[thread + 1] + shift; front += tileRows) {
+      int64_t begin = front, column = firstColumn != nullptr ? *firstColumn : 0;
+      for (size_t number = 0; number < count; ++number) {
+        const Link &link = all.links[number];
+        begin -= leadOf(link);
+        column -= roundUp(link.columnLead, strip.grain);
+        if (isPinned(planOf(link)) || (firstColumn != nullptr && (column + strip.size <= 0 || column >= columnCount)))
+          continue;
+        if (firstColumn != nullptr)
+          selectColumns(thread, link, column, column + strip.size);
+        for (const Rows rows : lane.ahead[number])
+          runRows(thread, link, rows & Rows{begin, begin + tileRows});
+      }
+    }
+  }
+
+  void prepare(int thread) const {
     Lane &lane = all.lanes[thread];
     lane.workers.resize(std::max(lane.workers.size(), all.sweeps.size()));
     for (auto worker = lane.workers.begin(); const Pending &sweep : all.sweeps) {
@@ -123,7 +166,6 @@ private:
       std::erase_if(free, [](Rows rows) { return rows.empty(); });
       *ahead++ = free;
     }
-    return lane;
   }
 
   void runRows(int thread, const Link &link, Rows rows) const {
@@ -133,8 +175,9 @@ private:
   }
 };
 
-void Wavefront::run(Context &context, std::span<const int64_t> bounds, int64_t tileRows, int64_t grain) {
-  const Run pass{*this, context, bounds, tileRows, grain};
+void Wavefront::run(Context &context, std::span<const int64_t> bounds, Tiling rows, Tiling columns,
+                    int64_t columnCount) {
+  const Run pass{*this, context, bounds, rows.size, rows.grain, columns, columnCount};
   lanes.resize(std::max<size_t>(lanes.size(), pass.threads()));
   context.team.run(pass.threads(), [&](int thread) { pass.trapezoids(thread); });
   for (size_t link = 0; link < links.size(); ++link)

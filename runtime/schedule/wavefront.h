@@ -6,6 +6,14 @@
 
 namespace sdlc::rt {
 
+/// How far from its own rows a stage of a deferred sweep reads what the loop changes.
+int64_t reachOf(const PlannedStage &stage, const Slot *frame);
+
+/// Along one axis. Leads are rounded up to the grain, and the size is a multiple of it.
+struct Tiling {
+  int64_t size, grain;
+};
+
 /// Runs a sequence of sweeps in one pass over their rows, with the results that they would give one after another.
 /// Arrays that share memory must have rows of one size.
 class Wavefront {
@@ -17,9 +25,9 @@ public:
   int64_t span() const { return trail; }
   /// The farthest that any stage reads.
   int64_t reach() const { return widest; }
-  /// Threads take the rows between `bounds`. These, `tileRows` and all tiles' ends are multiples of `grain`, or the
-  /// last row.
-  void run(Context &context, std::span<const int64_t> bounds, int64_t tileRows, int64_t grain);
+  /// Threads take the rows between `bounds`, which are multiples of the rows' grain or the last row. Columns may be cut
+  /// only if all sweeps that are not pinned allow it.
+  void run(Context &context, std::span<const int64_t> bounds, Tiling rows, Tiling columns, int64_t columnCount);
   void clear();
 
 private:
@@ -31,7 +39,7 @@ private:
   /// One depth of one sweep.
   struct Link {
     int sweep, depth;
-    int64_t lead; ///< How far the link before it runs ahead.
+    int64_t lead, columnLead; ///< How far the link before it runs ahead.
   };
   /// One thread's state.
   struct alignas(128) Lane {
@@ -44,7 +52,7 @@ private:
   std::vector<Slot> frames;
   std::vector<Link> links;
   std::vector<Lane> lanes;
-  int64_t trail = 0, lastReach = 0, widest = 0;
+  int64_t trail = 0, lastReach = 0, lastColumnReach = 0, widest = 0;
 };
 
 } // namespace sdlc::rt

@@ -1,0 +1,98 @@
+// A tile finds in the second-level cache what the link before has left there, and all rows between the first link and
+// the last stay in the third.
+#include "runtime/schedule/block_sizes.h"
+
+#include "runtime/planner/machine.h"
+
+#include <bit>
+
+namespace sdlc::rt {
+namespace {
+
+/// The steps of a block: at most, and for `auto` at the finest grain.
+constexpr int kMaxSteps = 256, kFinestSteps = 3;
+/// A tile has at least so many rows, which a stencil's code runs together.
+constexpr int64_t kLeastRows = 4;
+/// Tiles start on whole vectors: where rows or columns are shorter than this, they go in groups.
+constexpr int64_t kGrainBytes = 256;
+int64_t tune(const char *name, int64_t usual) { return getenv(name) ? atoll(getenv(name)) : usual; }
+
+int64_t grainFor(int64_t bytesEach) {
+  return static_cast<int64_t>(std::bit_ceil<uint64_t>(kGrainBytes / std::max<int64_t>(bytesEach, 1)));
+}
+
+/// The bytes of one row of one strip of columns.
+int64_t stripBytes(const Context &context, const BlockShape &shape) {
+  const int64_t bytes = shape.rowBytes + shape.tileRowBytes, width = columnTiling(context, shape).size;
+  return std::max<int64_t>(width < shape.columns ? bytes / shape.columns * width : bytes, 1);
+}
+
+/// Whether a wavefront of this span, which reads so far beyond, stays in one thread's share and cache. Others use the
+/// last cache too.
+bool fits(const Context &context, const BlockShape &shape, int64_t span, int64_t reach) {
+  const Machine &machine = machineOf(context);
+  const int64_t budget = machine.l2Bytes + machine.l3Bytes / (tune("L3", 2) * std::max(shape.threads, 2));
+  return span <= shape.rows / (2 * shape.threads) && span + 2 * reach + 1 <= budget / stripBytes(context, shape);
+}
+
+} // namespace
+
+int fixedSteps(const Context &context) {
+  return context.sStep == Context::kAutoSteps && context.finestGrain ? kFinestSteps
+                                                                     : std::min(context.sStep, kMaxSteps);
+}
+
+const Machine &machineOf(const Context &context) {
+  static constexpr Machine kDefault;
+  return context.machine != nullptr ? *context.machine : kDefault;
+}
+
+void BlockShape::include(const SweepPlan &plan, const Slot *frame, const Survey &found, int sweepThreads) {
+  threads = std::max(threads, sweepThreads);
+  rows = std::max(rows, frame[kRowsSlot].i64);
+  tileRowBytes = std::max(tileRowBytes, found.tileRowBytes);
+  multiplies |= found.layout != nullptr;
+  cutsColumns &= plan.columnsSlot != kNoSlot;
+  for (const PlannedValue &value : plan.values())
+    if (cutsColumns && value.stage >= 0)
+      columns = std::max(columns, frame[value.operand.slot + 2].i64);
+}
+
+bool startsBlock(const Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads) {
+  if (found.bytes < tune("MIN", 4) * machineOf(context).l2Bytes * threads)
+    return false;
+  BlockShape shape{.rowBytes = found.rowBytes - found.tileRowBytes};
+  shape.include(plan, frame, found, threads);
+  int64_t reach = 0;
+  for (const PlannedStage &stage : plan.stages())
+    reach = std::max(reach, reachOf(stage, frame));
+  return fits(context, shape, (2 * plan.lastDepth() + 1) * reach, reach);
+}
+
+bool endsBlock(const Context &context, const BlockShape &shape, const Wavefront &wavefront, int steps) {
+  if (fixedSteps(context) > 0)
+    return steps >= fixedSteps(context);
+  const int64_t longer = wavefront.span() + (wavefront.span() + wavefront.reach()) / steps;
+  return steps >= tune("MAXS", kMaxAutoSteps) || !fits(context, shape, longer, wavefront.reach());
+}
+
+Tiling rowTiling(const Context &context, const BlockShape &shape) {
+  const int64_t bytes = stripBytes(context, shape);
+  const int64_t grain = std::max(rowGrain(context, shape.multiplies), context.finestGrain ? 1 : grainFor(bytes));
+  if (context.finestGrain)
+    return {roundUp(3, grain), grain};
+  const int64_t rows = machineOf(context).l2Bytes / tune("TD", 4) / bytes / kLeastRows * kLeastRows;
+  return {roundUp(tune("TR", std::max(rows, kLeastRows)), grain), grain};
+}
+
+Tiling columnTiling(const Context &context, const BlockShape &shape) {
+  if (!shape.cutsColumns || shape.columns == 0)
+    return {INT64_MAX, 1};
+  if (context.finestGrain)
+    return {5, 1};
+  const int64_t bytes = shape.rowBytes + shape.tileRowBytes, most = machineOf(context).l2Bytes / tune("SD", 6);
+  const int64_t strips = bytes / std::max<int64_t>(most, 1) + 1, grain = grainFor(bytes / shape.columns);
+  return {roundUp((shape.columns + strips - 1) / strips, grain), grain};
+}
+
+} // namespace sdlc::rt
