@@ -42,7 +42,7 @@ target_link_libraries(sdlc PRIVATE sdlc-program nlohmann_json::nlohmann_json xxh
 
 # Everything that `sdlc` uses while it runs.
 add_custom_target(sdlc-tools)
-add_dependencies(sdlc-tools sdlc sdlc-frontend sdlc-interp)
+add_dependencies(sdlc-tools sdlc sdlc-frontend sdlc-interp sdlc-runtime-mpi sdlc-distributed-program sdlc-distributed-files)
 if(TARGET sdlc-header)
   add_dependencies(sdlc-tools sdlc-header)
 endif()
