@@ -1,8 +1,15 @@
-add_executable(program-generator arguments.cpp arithmetic.cpp compare.cpp main.cpp movement.cpp program.cpp scope.cpp
-                                 signature.cpp statements.cpp terms.cpp)
-target_compile_options(program-generator PRIVATE -O1)
+add_library(program-generator-calls OBJECT arguments.cpp outcome.cpp signature.cpp)
+target_include_directories(program-generator-calls PUBLIC $<TARGET_PROPERTY:sdlc-frontend,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_options(program-generator-calls PUBLIC -O1)
+
+add_executable(program-generator arithmetic.cpp compare.cpp main.cpp movement.cpp program.cpp scope.cpp statements.cpp
+                                 terms.cpp)
 # Compiled programs are loaded into this one, and find the runtime in it.
 set_target_properties(program-generator PROPERTIES ENABLE_EXPORTS ON)
 # The C++ library comes first, or its operator new would be taken from the front end, along with a second main.
-target_link_libraries(program-generator PRIVATE stdc++ sdlc-frontend sdlc-interp
+target_link_libraries(program-generator PRIVATE stdc++ program-generator-calls sdlc-frontend sdlc-interp
                                                 "$<LINK_LIBRARY:WHOLE_ARCHIVE,sdlc-runtime>")
+
+add_executable(program-generator-ranks ranks_main.cpp)
+set_target_properties(program-generator-ranks PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(program-generator-ranks PRIVATE program-generator-calls "$<LINK_LIBRARY:WHOLE_ARCHIVE,sdlc-runtime-mpi>" sdlc-distributed)

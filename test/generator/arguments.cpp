@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 #include <map>
+#include <numeric>
 
 namespace sdlc::generator {
 namespace {
@@ -56,6 +57,18 @@ Rows ragged(Dice &dice, int64_t rowCount, int64_t columns) {
 
 } // namespace
 
+std::vector<int64_t> positionsOf(std::span<const int64_t> shape, std::span<const Range> block) {
+  std::vector<int64_t> positions{0};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    std::vector<int64_t> longer;
+    for (const int64_t outer : positions)
+      for (int64_t i = 0; i < block[axis].length; ++i)
+        longer.push_back(outer * shape[axis] + block[axis].begin + i);
+    positions = std::move(longer);
+  }
+  return positions;
+}
+
 Arguments::Arguments(uint64_t seed, int run) : dice(~(seed * 16 + run)) {
   const Signature signature(seed);
   std::array<int64_t, 3> extents{};
@@ -71,17 +84,35 @@ Arguments::Arguments(uint64_t seed, int run) : dice(~(seed * 16 + run)) {
     for (int64_t &element : elements)
       element = input.dtype == DType::Bool ? dice.below(2) : drawElement(dice);
     add(input.dtype, shape, elements);
+    inputSizes.push_back({.extents = shape, .value = shape.empty() ? elements[0] : 0});
   }
   if (signature.sparse)
     addSparse(signature.dtype, extents[(*signature.sparse)[0]], extents[(*signature.sparse)[1]]);
   originals = contents;
 }
 
-int64_t Arguments::bytes() const {
-  size_t total = 0;
-  for (const std::vector<std::byte> &array : contents)
-    total += array.size();
-  return static_cast<int64_t>(total);
+void Arguments::keep(size_t value, std::span<const int64_t> shape, std::span<const Range> block) {
+  const std::vector<int64_t> positions = positionsOf(shape, block);
+  const auto size = std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies{});
+  const size_t bytes = size == 0 ? 0 : contents[value].size() / size;
+  std::vector<std::byte> kept(positions.size() * bytes);
+  for (size_t k = 0; k < positions.size(); ++k)
+    std::memcpy(&kept[k * bytes], &contents[value][positions[k] * bytes], bytes);
+  originals[value] = kept;
+  contents[value] = std::move(kept);
+  buffers[value].data = contents[value].data();
+}
+
+void Arguments::keepBlock(size_t input, std::span<const Range> block) { keep(input, inputSizes[input].extents, block); }
+
+void Arguments::keepRows(Range rows) {
+  const size_t last = contents.size() - 1;
+  const Range entries{offsets[rows.begin], offsets[rows.begin + rows.length] - offsets[rows.begin]};
+  for (int64_t &offset : std::span(static_cast<int64_t *>(buffers[last - 2].data), offsets.size()))
+    offset -= entries.begin;
+  keep(last - 2, std::array{std::ssize(offsets)}, std::array{Range{rows.begin, rows.length + 1}});
+  for (const size_t value : {last - 1, last})
+    keep(value, {&offsets.back(), 1}, {&entries, 1});
 }
 
 int64_t Arguments::drawExtent(int64_t lowest, int64_t highest, int run) {
@@ -98,11 +129,13 @@ void Arguments::add(DType type, const std::vector<int64_t> &shape, const std::ve
     for (size_t k = 0; k < elements.size(); ++k)
       reinterpret_cast<T *>(array.data())[k] = static_cast<T>(elements[k]);
   });
+  wholeBytes += std::ssize(array);
+  buffers.push_back(rt::Buffer::borrow(array.data()));
   rt::Slot &first = words.emplace_back();
   if (shape.empty())
     std::memcpy(&first, array.data(), array.size());
   else
-    first.buffer = &buffers.emplace_back(rt::Buffer::borrow(array.data()));
+    first.buffer = &buffers.back();
   for (int64_t extent : shape)
     words.push_back({extent});
 }
@@ -116,7 +149,8 @@ void Arguments::addSparse(DType type, int64_t rowCount, int64_t columnCount) {
   text += fmt::format("; {}{}{} matrix", isShuffled ? "shuffled " : "", symmetric ? "symmetric " : "",
                       isBanded ? "banded" : "ragged");
 
-  std::vector<int64_t> offsets{0}, columns, values;
+  std::vector<int64_t> columns, values;
+  offsets = {0};
   for (const auto &row : rows) {
     for (auto [column, value] : row) {
       columns.push_back(column);
@@ -129,6 +163,7 @@ void Arguments::addSparse(DType type, int64_t rowCount, int64_t columnCount) {
   add(DType::Int64, {rowCount + 1}, offsets);
   add(DType::Int32, {std::ssize(columns)}, columns);
   add(type, {std::ssize(values)}, values);
+  inputSizes.push_back({.extents = {rowCount, columnCount}, .entries = offsets.back()});
 }
 
 } // namespace sdlc::generator

@@ -1,131 +1,186 @@
 """Compares the compiler with the interpreter on seeded random programs.
 
     python test/generator/campaign.py --count 5000
+    python test/generator/campaign.py --count 1000 --ranks 1 2 3 4 7
     python test/generator/campaign.py --replay build/generator-failures/p1234.mlir
 
 All values are integers that their types hold exactly (see terms.h), so the targets must agree with no tolerance. Each
 program runs at three sizes, once as a user would run it and once with SDLC_GRAIN=1. One that fails is shrunk and saved,
 and may be edited before it is replayed: its name fixes its inputs.
+
+With --ranks the programs are partitioned, and each size runs with `--split all` and with some random placements.
 """
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 BUILD = Path(os.environ.get("SDLC_BUILD", Path(__file__).resolve().parents[2] / "build"))
 GENERATOR = BUILD / "bin" / "program-generator"
-BATCH = 20
+BATCH, RANKS_BATCH = 20, 50
 OMISSIONS = 24  # 16 statements, then results
+MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca pml ob1".split()
+MPIRUN += "--mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca mpi_yield_when_idle 1".split()
+MPIRUN += "--mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0".split()
+
+Verdicts = dict[int, tuple[str, str]]
 
 
-def _run(*words):
-    words = list(map(str, words))
-    return subprocess.run(words, capture_output=True, text=True, errors="replace", check=True, timeout=600).stdout
+@dataclass(frozen=True)
+class Target:
+    """What the programs are compiled for. Without `ranks` they are not partitioned."""
+
+    arch: str = "native"
+    ranks: tuple[int, ...] = ()
+    placements: int = 2
+
+    def options(self) -> str:
+        ranks = f" --ranks {' '.join(map(str, self.ranks))} --placements {self.placements}" if self.ranks else ""
+        return f"--arch {self.arch}{ranks}"
 
 
-def _trace(folder, seeds, omitted=0):
+def _run(*words: object, check: bool = True) -> subprocess.CompletedProcess[str]:
+    command = list(map(str, words))
+    return subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", check=check, timeout=900
+    )
+
+
+def _trace(folder: Path, seeds: Sequence[int], omitted: int = 0) -> None:
     _run(GENERATOR, "trace", folder, omitted, *seeds)
 
 
-def _compare(folder, seeds, arch):
-    """Returns a verdict and its explanation for each traced seed. One process per step serves them all."""
-    module, code, library = (folder / f"batch{suffix}" for suffix in (".mlir", ".o", ".so"))
-    module.write_text("".join((folder / f"p{seed}.mlir").read_text() for seed in seeds))
-    try:
-        _run(BUILD / "bin" / "sdlc-compile", module, "--arch", arch, "-o", code)
-        _run("cc", "-shared", code, "-o", library, "-lsleef", "-lm")
-        lines = _run(GENERATOR, "compare", folder, library, *seeds).splitlines()
-    except subprocess.SubprocessError as error:
-        if len(seeds) > 1:
-            return {seed: _compare(folder, [seed], arch)[seed] for seed in seeds}
-        ending = f"exits with {error.returncode}" if hasattr(error, "returncode") else "hangs"
-        return {seeds[0]: ("differ", f"p{seeds[0]}: {Path(error.cmd[0]).name} {ending}: {(error.stderr or '')[:400]}")}
-    verdicts, notes = {}, []
-    for line in lines:
+def _verdicts(output: str) -> Verdicts:
+    verdicts: Verdicts = {}
+    notes: list[str] = []
+    for line in output.splitlines():
         if line.startswith("verdict "):
             _, seed, verdict = line.split()
             verdicts[int(seed)], notes = (verdict, "\n".join(notes)), []
-        else:
+        elif not line.startswith("case "):
             notes.append(line)
     return verdicts
 
 
-def _shrink(folder, seed, arch, note):
+def _compare_on_ranks(folder: Path, library: Path, seeds: Sequence[int], target: Target) -> Verdicts:
+    """One job for each rank count runs all the programs, and starts again after one that crashes or hangs."""
+    verdicts = _verdicts(_run(GENERATOR, "expect", folder, "-", *seeds).stdout)
+    for ranks in target.ranks:
+        left = [seed for seed in seeds if verdicts[seed][0] != "differ"]
+        while left:
+            job = _run(*MPIRUN, "-n", ranks, f"{GENERATOR}-ranks", folder, library, target.placements, *left, check=False)
+            done = _verdicts(job.stdout)
+            verdicts |= {seed: verdict for seed, verdict in done.items() if verdict[0] == "differ"}
+            left = left[len(done) :]
+            if job.returncode != 0:
+                cases = [line.removeprefix("case ") for line in job.stdout.splitlines() if line.startswith("case ")]
+                note = f"{''.join(cases[-1:])}: the job ends with {job.returncode}: {job.stderr[:1500]}"
+                verdicts[left.pop(0) if left else list(done)[-1]] = ("differ", note)
+    return verdicts
+
+
+def _compare(folder: Path, seeds: Sequence[int], target: Target) -> Verdicts:
+    """Returns a verdict and its explanation for each traced seed. One process per step serves them all."""
+    module, code, library = (folder / f"batch{suffix}" for suffix in (".mlir", ".o", ".so"))
+    module.write_text("".join((folder / f"p{seed}.mlir").read_text() for seed in seeds))
+    try:
+        _run(BUILD / "bin" / "sdlc-compile", module, "--arch", target.arch, "-o", code, *["--mpi"] * bool(target.ranks))
+        _run("cc", "-shared", code, "-o", library, "-lsleef", "-lm")
+        if target.ranks:
+            return _compare_on_ranks(folder, library, seeds, target)
+        return _verdicts(_run(GENERATOR, "compare", folder, library, *seeds).stdout)
+    except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+        if half := len(seeds) // 2:
+            return _compare(folder, seeds[:half], target) | _compare(folder, seeds[half:], target)
+        ending = f"exits with {error.returncode}" if hasattr(error, "returncode") else "hangs"
+        return {seeds[0]: ("differ", f"p{seeds[0]}: {Path(error.cmd[0]).name} {ending}: {str(error.stderr)[:400]}")}
+
+
+def _shrink(folder: Path, seed: int, target: Target, note: str) -> str:
     """Leaves out each statement and result without which the program still fails, and returns how it then fails."""
     path, omitted = folder / f"p{seed}.mlir", 0
     smallest = path.read_text()
+    if failed := re.search(r" on (\d+) ranks", note):
+        target = replace(target, ranks=(int(failed[1]),))
     for bit in [*range(OMISSIONS), *range(OMISSIONS)]:
         _trace(folder, [seed], omitted | 1 << bit)
         if len(text := path.read_text()) < len(smallest):
-            verdict, explanation = _compare(folder, [seed], arch)[seed]
+            verdict, explanation = _compare(folder, [seed], target)[seed]
             if verdict == "differ":
                 smallest, omitted, note = text, omitted | 1 << bit, explanation
     path.write_text(smallest)
     return note
 
 
-def check(seeds, failures, *, arch="native", jobs=1, shrink=3, stop_after=None):
+def check(seeds: Sequence[int], failures: Path, target: Target, *, jobs: int = 1, shrink: int = 3, stop_after: int = 0) -> Counter[str]:
     """Counts the programs that "agree", "differ" or are "refused" by both targets on some run, and prints the others.
 
     Those that differ are saved in the folder `failures`, and the first `shrink` of them are shrunk.
     """
-    counts = Counter()
+    counts: Counter[str] = Counter()
+    size = RANKS_BATCH if target.ranks else BATCH
 
-    def check_batch(batch):
+    def check_batch(batch: Sequence[int]) -> None:
         if stop_after and counts["differ"] >= stop_after:
             return
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             _trace(folder, batch)
-            for seed, (verdict, note) in _compare(folder, batch, arch).items():
+            for seed, (verdict, note) in _compare(folder, batch, target).items():
                 counts.update([verdict])
                 if verdict == "differ":
                     if counts["differ"] <= shrink:
-                        note = _shrink(folder, seed, arch, note)
+                        note = _shrink(folder, seed, target, note)
                     failures.mkdir(parents=True, exist_ok=True)
                     saved = shutil.copy(folder / f"p{seed}.mlir", failures)
-                    note += f"\n  python {__file__} --arch {arch} --replay {saved}"
+                    note += f"\n  python {__file__} {target.options()} --replay {saved}"
                 if note:
                     print(note, flush=True)
 
     with ThreadPoolExecutor(jobs) as pool:
-        list(pool.map(check_batch, (seeds[start : start + BATCH] for start in range(0, len(seeds), BATCH))))
+        list(pool.map(check_batch, (seeds[start : start + size] for start in range(0, len(seeds), size))))
     return counts
 
 
-def replay(path, arch):
+def replay(path: Path, target: Target) -> Counter[str]:
     seed = int(path.stem.removeprefix("p"))
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copy(path, scratch)
-        verdict, note = _compare(Path(scratch), [seed], arch)[seed]
+        verdict, note = _compare(Path(scratch), [seed], target)[seed]
     if note:
         print(note)
     return Counter([verdict])
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=5000)
     parser.add_argument("--arch", default="native", help="one that this machine can run")
-    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--ranks", type=int, nargs="+", default=[], metavar="P", help="run on each of these counts")
+    parser.add_argument("--placements", type=int, default=2, metavar="N", help="random ones for each size and count")
+    parser.add_argument("--jobs", type=int, help="one for each core, or with --ranks one in all")
     parser.add_argument("--failures", type=Path, default=BUILD / "generator-failures", metavar="FOLDER")
     parser.add_argument("--shrink", type=int, default=3, metavar="N", help="how many failures to shrink")
-    parser.add_argument("--stop-after", type=int, metavar="N", help="start no more batches after N failures")
+    parser.add_argument("--stop-after", type=int, default=0, metavar="N", help="start no more batches after N failures")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="check one saved program")
     options = parser.parse_args()
+    target = Target(options.arch, tuple(options.ranks), options.placements)
     if options.replay:
-        counts = replay(options.replay, options.arch)
+        counts = replay(options.replay, target)
     else:
         seeds = range(options.first, options.first + options.count)
-        settings = {name: getattr(options, name) for name in ("arch", "jobs", "shrink", "stop_after")}
-        counts = check(seeds, options.failures, **settings)
+        jobs = options.jobs or (1 if target.ranks else len(os.sched_getaffinity(0)))
+        counts = check(seeds, options.failures, target, jobs=jobs, shrink=options.shrink, stop_after=options.stop_after)
     print(f"{counts['agree']} agree, {counts['differ']} differ, {counts['refused']} refused by both")
     return 1 if counts["differ"] else 0
 

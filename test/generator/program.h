@@ -13,8 +13,11 @@ std::string traceProgram(uint64_t seed, uint32_t omitted);
 
 enum class Verdict { Agree, Differ, RefusedByBoth };
 
-/// Runs the program in `path` on the interpreter and as compiled into `library`, and prints any difference. It is
+/// Runs the program in `folder` on the interpreter and as compiled into `library`, and prints any difference. It is
 /// RefusedByBoth if both targets fail one of its checks on some run, so that less was compared.
-Verdict compareTargets(const std::string &path, uint64_t seed, void *library);
+Verdict compareTargets(const std::string &folder, uint64_t seed, void *library);
+
+/// Saves the interpreter's outcomes for program-generator-ranks. Returns the verdict if the ranks agree with them.
+Verdict saveExpected(const std::string &folder, uint64_t seed);
 
 } // namespace sdlc::generator

@@ -4,15 +4,19 @@ import platform
 from pathlib import Path
 
 import pytest
-from generator.campaign import check
+from generator.campaign import Target, check
 
 
 def test_cpu_agrees_with_interp_on_random_programs(tmp_path):
-    assert check(range(120), tmp_path, shrink=1) == {"agree": 120}
+    assert check(range(120), tmp_path, Target(), shrink=1) == {"agree": 120}
 
 
 @pytest.mark.parametrize(("arch", "feature", "first"), [("x86-64-v2", "sse4_2", 200), ("x86-64-v3", "avx2", 300)])
 def test_narrower_vectors_agree_too(tmp_path, arch, feature, first):
     if platform.machine() != "x86_64" or feature not in Path("/proc/cpuinfo").read_text().split():
         pytest.skip(f"this CPU does not run {arch}")
-    assert check(range(first, first + 40), tmp_path, arch=arch, shrink=1) == {"agree": 40}
+    assert check(range(first, first + 40), tmp_path, Target(arch), shrink=1) == {"agree": 40}
+
+
+def test_ranks_agree_with_interp_on_random_programs(tmp_path):
+    assert check(range(400, 450), tmp_path, Target(ranks=(1, 2, 3, 4, 7)), shrink=0) == {"agree": 50}
