@@ -124,7 +124,7 @@ Buffer *sdlc_rt_move(Context *context, Buffer *array, int64_t element, int64_t r
 Buffer *sdlc_rt_reduce_scatter(Context *context, Buffer *array, int64_t element, int64_t rank,
                                const Split *const *fromSplits, const Split *const *toSplits, int64_t merge,
                                GridAxes over) {
-  if (over == 0)
+  if (over == 0 || context->ranks->grid().parts(over) == 1)
     return sdlc_rt_move(context, array, element, rank, fromSplits, toSplits);
   const Splits from(fromSplits, rank), to(toSplits, rank);
   const auto type = static_cast<Element>(element);

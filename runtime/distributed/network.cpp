@@ -3,6 +3,8 @@
 #include "runtime/distributed/mpi_group.h"
 #include "sdlc/runtime.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -22,6 +24,18 @@ constexpr auto kPatience = 1s;
 
 /// Unwinds a call on a rank that has learnt of another's failure. No handler of std::exception takes it.
 struct Interrupted {};
+
+/// Not after a failure, when MPI_Finalize would wait for ranks that wait for this one.
+void finaliseAtExit() {
+  const auto handler = +[](int status, void *) {
+    if (status == 0)
+      mpi::finalise();
+  };
+  // The handler must stay loaded until then.
+  if (Dl_info library; dladdr(reinterpret_cast<void *>(handler), &library) != 0)
+    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  on_exit(handler, nullptr);
+}
 
 /// Polls until `isDone` or the time is up.
 template <class Condition> void waitFor(Clock::duration limit, Condition isDone) {
@@ -57,7 +71,7 @@ private:
 Network::Network(Role role, const void *communicator, Traffic &traffic)
     : traffic(traffic), role(role), startedMpi(mpi::initialise()) {
   if (startedMpi && role == Role::Library)
-    std::atexit(mpi::finalise);
+    finaliseAtExit();
   messages = mpi::duplicate(communicator);
   cellOperation = mpi::makeCellOperation();
   const int rank = mpi::rankIn(messages), size = mpi::sizeOf(messages);

@@ -103,7 +103,8 @@ void planScatter(RoutePlan &plan, Ranks &ranks) {
   if (plan.varies == 0)
     return;
   fillInbox(plan, ranks.group(ownerAxes), true);
-  if (Group &copies = ranks.group(plan.varies & ~ownerAxes); copies.size > 1) {
+  Group &copies = ranks.group(plan.varies & ~ownerAxes);
+  if (ownerAxes != plan.varies) {
     const std::vector<int64_t> starts = concatenate(copies, plan.inbox);
     for (int member = 0; member < copies.size; ++member) {
       if (starts[member + 1] > starts[member])
@@ -118,7 +119,7 @@ void planScatter(RoutePlan &plan, Ranks &ranks) {
   }
   for (const auto [peer, places] : plan.inboxRuns)
     plan.mergeOrder.push_back({grid.partOf(grid.member(ownerAxes, peer), plan.varies), places});
-  concatenate(ranks.group(plan.varies & ~ownerAxes), plan.mergeOrder);
+  concatenate(copies, plan.mergeOrder);
   std::ranges::sort(plan.mergeOrder, {}, &Run::peer);
 }
 
