@@ -7,4 +7,5 @@ add_library(sdlc-distributed STATIC
 target_link_libraries(sdlc-distributed PUBLIC sdlc-runtime MPI::MPI_CXX)
 add_subdirectory(routines)
 add_subdirectory(sparse)
+add_subdirectory(files)
 add_subdirectory(api)

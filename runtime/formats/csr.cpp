@@ -22,25 +22,14 @@ int64_t firstRowOf(int thread, int threads, const int64_t *offsets, int64_t rows
 }
 
 void checkIndices(const Storage &indices, int64_t extent, int64_t entries) {
-  if (indices.size<int32_t>() != entries)
-    rt::fail("it has {} indices but {} values", indices.size<int32_t>(), entries);
-  uint32_t largest = 0; // Negative indices come out largest.
-  for (const uint32_t index : std::span(indices.data<uint32_t>(), entries))
-    largest = std::max(largest, index);
-  if (entries > 0 && largest >= extent)
-    rt::fail("the index {} is outside the matrix, whose extent there is {}", static_cast<int32_t>(largest), extent);
+  checkIndexCount(indices.size<int32_t>(), entries);
+  checkLargestIndex(largestIndex(indices), extent);
 }
 
 void checkOffsets(const Storage &storage, int64_t major, int64_t entries) {
-  const std::span offsets(storage.data<int64_t>(), storage.size<int64_t>());
-  if (std::ssize(offsets) != major + 1)
-    rt::fail("its shape needs {} offsets (indptr), but it has {}", major + 1, offsets.size());
-  if (const auto drop = std::ranges::adjacent_find(offsets, std::greater{}); drop != offsets.end())
-    rt::fail("its offsets (indptr) fall from {} to {}: they are damaged, or overflowed 32 bits; write the file again "
-             "with 64-bit offsets",
-             drop[0], drop[1]);
-  if (offsets.front() != 0 || offsets.back() != entries)
-    rt::fail("its offsets (indptr) run from {} to {}, but it has {} entries", offsets.front(), offsets.back(), entries);
+  checkOffsetCount(storage.size<int64_t>(), major);
+  checkOffsetsAscend(storage);
+  checkOffsetEnds(storage.data<int64_t>()[0], storage.data<int64_t>()[major], entries);
 }
 
 template <class T> T imageOf(T value, Symmetry symmetry, Dtype dtype) {
@@ -197,12 +186,55 @@ void checkSparseShape(int64_t rows, int64_t columns) {
              kLargestExtent);
 }
 
-Storage offsetsFor(int64_t rows, int64_t entries) {
+void checkRowsAreUsed(int64_t rows, int64_t entries) {
   if (rows > int64_t{1} << 27 && entries < rows >> 10)
     rt::fail(
         "its {} rows would take {} MiB, but hold only {} entries; correct its shape, or number the rows without gaps",
         rows, rows >> 17, entries);
-  return Storage(8 * (rows + 1));
+}
+
+void checkIndexCount(int64_t indices, int64_t entries) {
+  if (indices != entries)
+    rt::fail("it has {} indices but {} values", indices, entries);
+}
+
+int64_t largestIndex(const Storage &indices) {
+  uint32_t largest = 0;
+  for (const uint32_t index : std::span(indices.data<uint32_t>(), indices.size<uint32_t>()))
+    largest = std::max(largest, index);
+  return indices.size() == 0 ? int64_t{-1} : largest;
+}
+
+void checkLargestIndex(int64_t largest, int64_t extent) {
+  if (largest >= extent)
+    rt::fail("the index {} is outside the matrix, whose extent there is {}", static_cast<int32_t>(largest), extent);
+}
+
+void checkOffsetCount(int64_t offsets, int64_t major) {
+  if (offsets != major + 1)
+    rt::fail("its shape needs {} offsets (indptr), but it has {}", major + 1, offsets);
+}
+
+void checkOffsetsAscend(const Storage &storage) {
+  const std::span offsets(storage.data<int64_t>(), storage.size<int64_t>());
+  if (const auto drop = std::ranges::adjacent_find(offsets, std::greater{}); drop != offsets.end())
+    rt::fail("its offsets (indptr) fall from {} to {}: they are damaged, or overflowed 32 bits; write the file again "
+             "with 64-bit offsets",
+             drop[0], drop[1]);
+}
+
+void checkOffsetEnds(int64_t first, int64_t last, int64_t entries) {
+  if (first != 0 || last != entries)
+    rt::fail("its offsets (indptr) run from {} to {}, but it has {} entries", first, last, entries);
+}
+
+void failBothTriangles() {
+  rt::fail("it stores entries in both triangles, which mirroring would add up; store one triangle, or declare the "
+           "matrix 'general'");
+}
+
+int64_t rowOfEntry(const Array &matrix, int64_t entry) {
+  return std::upper_bound(matrix.offsets, matrix.offsets + matrix.shape[0], entry) - matrix.offsets - 1;
 }
 
 void mirror(Symmetry symmetry, Dtype dtype, const void *elements, void *images, int64_t count) {
@@ -217,9 +249,16 @@ Array fromTriplets(Dtype dtype, int64_t rows, int64_t columns, Triplets triplets
   const int64_t entries = triplets.values.size() / bytesOf(dtype);
   checkIndices(triplets.rows, rows, entries);
   checkIndices(triplets.columns, columns, entries);
+  checkRowsAreUsed(rows, entries);
+  return fromCheckedTriplets(dtype, rows, columns, std::move(triplets), symmetry, team);
+}
+
+Array fromCheckedTriplets(Dtype dtype, int64_t rows, int64_t columns, Triplets triplets, Symmetry symmetry,
+                          rt::Team &team) {
+  const int64_t entries = triplets.rows.size<int32_t>();
   const auto *rowOf = triplets.rows.data<int32_t>(), *columnOf = triplets.columns.data<int32_t>();
 
-  Compressed arrays{offsetsFor(rows, entries)};
+  Compressed arrays{Storage(8 * (rows + 1))};
   auto *offsets = arrays.offsets.data<int64_t>();
   std::fill_n(offsets, rows + 1, 0);
   bool above = false, below = false;
@@ -243,8 +282,7 @@ Array fromTriplets(Dtype dtype, int64_t rows, int64_t columns, Triplets triplets
   }
   Array array = canonicalize(dtype, rows, columns, std::move(arrays), team);
   if (above && below && array.size() < placed)
-    rt::fail("it stores entries in both triangles, which mirroring would add up; store one triangle, or declare the "
-             "matrix 'general'");
+    failBothTriangles();
   return array;
 }
 

@@ -10,6 +10,22 @@ namespace sdlc::formats {
 constexpr int64_t kLargestExtent = INT32_MAX;
 void checkSparseShape(int64_t rows, int64_t columns);
 
+// The checks that the builders below make, for callers that hold a matrix in parts.
+
+/// Refuses gigabytes of offsets for a few entries, which a small file can ask for.
+void checkRowsAreUsed(int64_t rows, int64_t entries);
+void checkIndexCount(int64_t indices, int64_t entries);
+/// Of int32 indices, taken as unsigned so that negative ones come out largest; -1 if there are none.
+int64_t largestIndex(const Storage &indices);
+void checkLargestIndex(int64_t largest, int64_t extent);
+void checkOffsetCount(int64_t offsets, int64_t major);
+void checkOffsetsAscend(const Storage &offsets);
+void checkOffsetEnds(int64_t first, int64_t last, int64_t entries);
+/// For a symmetric matrix that has entries on both sides of the diagonal, and repeats.
+[[noreturn]] void failBothTriangles();
+
+int64_t rowOfEntry(const Array &matrix, int64_t entry);
+
 /// What an entry off the diagonal implies across it.
 enum class Symmetry { General, Symmetric, Skew, Hermitian };
 /// Writes the elements that `count` others imply.
@@ -21,14 +37,16 @@ struct Triplets {
 };
 Array fromTriplets(Dtype dtype, int64_t rows, int64_t columns, Triplets triplets, Symmetry symmetry, rt::Team &team);
 
+/// The caller knows that the indices lie within the shape.
+Array fromCheckedTriplets(Dtype dtype, int64_t rows, int64_t columns, Triplets triplets, Symmetry symmetry,
+                          rt::Team &team);
+
 /// The three arrays of CSR or CSC, as a file has them.
 struct Compressed {
   Storage offsets; ///< int64.
   Storage indices; ///< int32.
   Storage values;
 };
-/// Room for the offsets of CSR. Refuses gigabytes of them for a few entries, which a small file can ask for.
-Storage offsetsFor(int64_t rows, int64_t entries);
 /// Checks offsets for `major` rows or columns and `entries` indices, and expands them to one int32 for each entry.
 Storage expandOffsets(const Storage &offsets, int64_t major, int64_t entries);
 /// Keeps the arrays, and sorts them in place where needed.

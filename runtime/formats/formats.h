@@ -67,15 +67,26 @@ public:
   /// Writes one array for each `add`, in the same order, to temporary files, then renames them all.
   void write(std::span<const Array> arrays, rt::Team &team) const;
 
-private:
+  enum class Format { Npy, Npz, MatrixMarket, Csv, Tsv, Hdf5 };
   struct File {
+    /// The file whose other members are kept, or an empty path.
+    std::filesystem::path older() const;
+    /// As a Sink takes it.
+    std::string container() const;
+    char delimiter() const { return format == Format::Tsv ? '\t' : ','; }
+
     std::string spelling; ///< As the user typed it.
     std::filesystem::path path;
+    Format format;
     bool holdsOne;
     bool keepsOtherMembers = false;
     std::vector<std::string> names;
     std::vector<size_t> positions; ///< Among the calls of `add`.
   };
+  std::span<const File> list() const { return files; }
+  std::vector<std::filesystem::path> destinations() const;
+
+private:
   std::vector<File> files;
   size_t count = 0;
 };

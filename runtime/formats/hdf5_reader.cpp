@@ -1,9 +1,7 @@
-#include "runtime/core/error.h"
-#include "runtime/formats/csr.h"
 #include "runtime/formats/hdf5_files.h"
 #include "runtime/formats/hdf5_library.h"
+#include "runtime/formats/labels.h"
 #include "runtime/formats/numbers.h"
-#include "runtime/formats/single_cell.h"
 
 #include <algorithm>
 
@@ -102,28 +100,76 @@ LosslessForm losslessFormOf(hid_t stored) {
   rt::fail("it holds {}, not numbers", kind == H5T_STRING ? "text" : "records or other objects");
 }
 
-class Hdf5Reader {
+/// Reads a few rows at a time, in whole chunks so that each is decompressed once.
+Storage readBox(hid_t dataset, Dtype dtype, const Box &box, Progress &progress) {
+  const int64_t count = countOf(box.shape);
+  Storage values(count * bytesOf(dtype));
+  if (count == 0)
+    return values;
+
+  const Handle space(H5Dget_space(dataset));
+  const LosslessForm form = losslessFormOf(Handle(H5Dget_type(dataset)));
+  const int rank = static_cast<int>(box.shape.size());
+  std::vector<hsize_t> start(box.origin.begin(), box.origin.end()), extents(box.shape.begin(), box.shape.end());
+  std::vector<hsize_t> chunk(rank + 1, 1);
+  if (const Handle creation(H5Dget_create_plist(dataset)); H5Pget_layout(creation) == H5D_CHUNKED)
+    check(H5Pget_chunk(creation, rank, chunk.data()));
+  const int64_t first = rank == 0 ? 0 : box.origin[0], rows = rank == 0 ? 1 : box.shape[0], rowSize = count / rows;
+  const auto chunkRows = std::max<int64_t>(static_cast<int64_t>(chunk[0]), 1);
+  const int64_t step = ((1 << 19) / rowSize / chunkRows + 1) * chunkRows;
+  const bool direct = needsNoConversion(form.encoding, dtype);
+  const Storage raw(direct ? 0 : std::min(rows, step) * rowSize * form.encoding.bytes);
+  for (int64_t row = 0, taken = 0; row < rows; row += taken) {
+    taken = std::min(step - (first + row) % step, rows - row);
+    if (rank > 0) {
+      start[0] = first + row;
+      extents[0] = taken;
+      check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, extents.data(), nullptr));
+    }
+    char *target = values.data() + row * rowSize * bytesOf(dtype);
+    const Handle block(H5Screate_simple(rank, extents.data(), nullptr));
+    check(H5Dread(dataset, form.type, block, space, H5P_DEFAULT, direct ? target : raw.data()));
+    if (!direct)
+      convert(raw.data(), form.encoding, target, dtype, taken * rowSize);
+    progress.show(static_cast<double>(row + taken) / static_cast<double>(rows));
+  }
+  return values;
+}
+
+/// An open object keeps its file open.
+using SharedHandle = std::shared_ptr<const Handle>;
+SharedHandle shareObject(hid_t group, const std::string &path) {
+  return std::make_shared<const Handle>(openObject(group, path));
+}
+
+StoredArray findDataset(const SharedHandle &dataset, Dtype dtype, Progress &progress) {
+  const Handle space(H5Dget_space(*dataset));
+  if (losslessFormOf(Handle(H5Dget_type(*dataset))).encoding.kind == 'c')
+    requireComplex(dtype);
+  countOf(shapeOf(space));
+  return {shapeOf(space), [=, &progress](const Box &box) { return readBox(*dataset, dtype, box, progress); }};
+}
+
+class Hdf5File {
 public:
-  Hdf5Reader(const std::string &path, const Request &request)
+  Hdf5File(const std::string &path, const Request &request)
       : request(request), file(openToRead(path, path != request.spec.path)) {}
 
-  Array read(const std::string &selection, Dtype dtype) const {
+  StoredItem find(const std::string &selection, Dtype dtype) const {
     const std::string path = selection.empty() ? defaultPath() : selection;
     requireExists(path);
-    try {
-      const Handle object = openObject(file, path);
-      std::vector<int64_t> shape;
-      Array array;
-      if (isGroup(object)) {
-        array = readSparse(object, dtype);
-      } else {
-        Storage values = readDataset(object, dtype, shape);
-        array = denseArray(dtype, shape, std::move(values));
-      }
-      return request.spec.option("genes") ? selectGenes(array, object, path) : array;
-    } catch (const rt::Error &error) {
-      rt::fail("{}: {}", quote(path), error.what());
-    }
+    StoredItem item{quote(path)};
+    labelled(item.label, [&] {
+      const SharedHandle object = shareObject(file, path);
+      if (isGroup(*object))
+        item.sparse = findMatrix(object, dtype);
+      else
+        item.dense = findDataset(object, dtype, request.progress);
+      if (request.spec.option("genes"))
+        item.genes = findGenes(item.dense ? item.dense->shape : std::vector{item.sparse->rows, item.sparse->columns},
+                               *object, path);
+    });
+    return item;
   }
 
 private:
@@ -153,49 +199,6 @@ private:
     }
   }
 
-  /// Reads a few rows at a time, in whole chunks so that each is decompressed once.
-  Storage readDataset(hid_t dataset, Dtype dtype, std::vector<int64_t> &shape) const {
-    const Handle space(H5Dget_space(dataset));
-    const LosslessForm form = losslessFormOf(Handle(H5Dget_type(dataset)));
-    if (form.encoding.kind == 'c')
-      requireComplex(dtype);
-    shape = shapeOf(space);
-    const int64_t count = countOf(shape);
-    Storage values(count * bytesOf(dtype));
-    if (count == 0)
-      return values;
-
-    const int rank = static_cast<int>(shape.size());
-    std::vector<hsize_t> start(rank), extents(shape.begin(), shape.end()), chunk(rank + 1, 1);
-    if (const Handle creation(H5Dget_create_plist(dataset)); H5Pget_layout(creation) == H5D_CHUNKED)
-      check(H5Pget_chunk(creation, rank, chunk.data()));
-    const int64_t rows = rank == 0 ? 1 : shape[0], rowSize = count / rows;
-    const auto chunkRows = std::max<int64_t>(static_cast<int64_t>(chunk[0]), 1);
-    const int64_t step = std::min(rows, ((1 << 19) / rowSize / chunkRows + 1) * chunkRows);
-    const bool direct = needsNoConversion(form.encoding, dtype);
-    const Storage raw(direct ? 0 : step * rowSize * form.encoding.bytes);
-    for (int64_t row = 0; row < rows; row += step) {
-      const int64_t taken = std::min(step, rows - row);
-      if (rank > 0) {
-        start[0] = row;
-        extents[0] = taken;
-        check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, extents.data(), nullptr));
-      }
-      char *target = values.data() + row * rowSize * bytesOf(dtype);
-      const Handle block(H5Screate_simple(rank, extents.data(), nullptr));
-      check(H5Dread(dataset, form.type, block, space, H5P_DEFAULT, direct ? target : raw.data()));
-      if (!direct)
-        convert(raw.data(), form.encoding, target, dtype, taken * rowSize);
-      request.progress.show(static_cast<double>(row + taken) / static_cast<double>(rows));
-    }
-    return values;
-  }
-
-  Storage readMember(hid_t group, const char *name, Dtype dtype) const {
-    std::vector<int64_t> shape;
-    return readDataset(openObject(group, name), dtype, shape);
-  }
-
   Storage sparseShape(hid_t group) const {
     for (const char *name : {"shape", "h5sparse_shape"}) {
       if (H5Aexists(group, name) > 0) {
@@ -205,10 +208,12 @@ private:
         return shape;
       }
     }
-    return exists(group, "shape") ? readMember(group, "shape", Dtype::Int64) : Storage();
+    return exists(group, "shape") ? findDataset(shareObject(group, "shape"), Dtype::Int64, request.progress).readAll()
+                                  : Storage();
   }
 
-  Array readSparse(hid_t group, Dtype dtype) const {
+  StoredMatrix findMatrix(const SharedHandle &object, Dtype dtype) const {
+    const hid_t group = *object;
     if (!exists(group, "data") || !exists(group, "indices") || !exists(group, "indptr"))
       rt::fail("it is a group, not an array; add one of its members to the path: {}", listNames(membersOf(group)));
     const Storage shape = sparseShape(group);
@@ -219,21 +224,23 @@ private:
       format = "csc";
     if (!format.starts_with("csr") && !format.starts_with("csc"))
       rt::fail("the sparse matrix has no attribute 'encoding-type' of csr_matrix or csc_matrix");
-    Compressed arrays{readMember(group, "indptr", Dtype::Int64), readMember(group, "indices", Dtype::Int32),
-                      readMember(group, "data", dtype)};
-    return (format.starts_with("csr") ? fromCsr : fromCsc)(dtype, shape.data<int64_t>()[0], shape.data<int64_t>()[1],
-                                                           std::move(arrays), request.team);
+    const int64_t rows = shape.data<int64_t>()[0], columns = shape.data<int64_t>()[1];
+    checkSparseShape(rows, columns);
+    return {format.starts_with("csr") ? StoredMatrix::Format::Csr : StoredMatrix::Format::Csc, dtype, rows, columns,
+            [object, &progress = request.progress](const std::string &name, Dtype type) {
+              return findDataset(shareObject(*object, name), type, progress);
+            }};
   }
 
-  Array selectGenes(const Array &matrix, hid_t object, const std::string &path) const {
+  Genes findGenes(const std::vector<int64_t> &shape, hid_t object, const std::string &path) const {
     for (const char *names : {"features/name", "gene_names"})
       if (isGroup(object) && exists(object, names))
-        return takeGenes(matrix, 0, readStrings(openObject(object, names)), request);
+        return chooseGenes(shape, 0, readStrings(openObject(object, names)), request.spec);
     const std::string table = path.starts_with("raw/") || path.starts_with("/raw/") ? "raw/var" : "var";
     if (exists(file, table)) {
       const Handle variables = openObject(file, table);
       if (const std::string index = textAttribute(variables, "_index"); !index.empty())
-        return takeGenes(matrix, 1, readStrings(openObject(variables, index)), request);
+        return chooseGenes(shape, 1, readStrings(openObject(variables, index)), request.spec);
     }
     rt::fail("the option genes needs gene names, and the file has none");
   }
@@ -244,14 +251,14 @@ private:
 
 } // namespace
 
-std::vector<Array> readHdf5(const std::string &path, const Request &request) {
+std::vector<StoredItem> findInHdf5(const std::string &path, const Request &request) {
   request.allowOptions("an HDF5 file", {"genes"});
   initialize();
-  const Hdf5Reader reader(path, request);
-  std::vector<Array> arrays;
+  const Hdf5File file(path, request);
+  std::vector<StoredItem> items;
   for (const Wanted &wanted : request.wanted)
-    arrays.push_back(reader.read(request.selection(arrays.size()), wanted.dtype));
-  return arrays;
+    items.push_back(file.find(request.selection(items.size()), wanted.dtype));
+  return items;
 }
 
 } // namespace sdlc::formats

@@ -26,40 +26,6 @@ void copyTransposed(const T *source, int64_t sourceStride, T *target, int64_t ta
         target[column * targetStride + row] = source[row * sourceStride + column];
 }
 
-Array toDense(const Array &matrix) {
-  const int64_t count = countOf(matrix.shape);
-  Storage dense(count * bytesOf(matrix.dtype));
-  withType(matrix.dtype, [&]<class T>(T) {
-    std::fill_n(dense.data<T>(), count, T{});
-    for (int64_t row = 0; row < matrix.shape[0]; ++row)
-      for (int64_t k = matrix.offsets[row]; k < matrix.offsets[row + 1]; ++k)
-        dense.data<T>()[row * matrix.shape[1] + matrix.indices[k]] = static_cast<const T *>(matrix.values)[k];
-  });
-  return denseArray(matrix.dtype, matrix.shape, std::move(dense));
-}
-
-Array toSparse(const Array &matrix, rt::Team &team) {
-  const int64_t rows = matrix.shape[0], columns = matrix.shape[1];
-  checkSparseShape(rows, columns);
-  Compressed arrays{offsetsFor(rows, rows * columns)};
-  withType(matrix.dtype, [&]<class T>(T) {
-    const T *element = static_cast<const T *>(matrix.values);
-    const int64_t entries = rows * columns - std::count(element, element + rows * columns, T{});
-    arrays.indices = Storage(4 * entries);
-    arrays.values = Storage(bytesOf(matrix.dtype) * entries);
-    int64_t kept = arrays.offsets.data<int64_t>()[0] = 0;
-    for (int64_t row = 0; row < rows; arrays.offsets.data<int64_t>()[++row] = kept) {
-      for (int32_t column = 0; column < columns; ++column, ++element) {
-        if (*element != T{}) {
-          arrays.indices.data<int32_t>()[kept] = column;
-          arrays.values.data<T>()[kept++] = *element;
-        }
-      }
-    }
-  });
-  return fromCsr(matrix.dtype, rows, columns, std::move(arrays), team);
-}
-
 std::string describeRank(size_t rank) {
   return rank == 0 ? "a scalar" : rank == 1 ? "a vector" : rank == 2 ? "a matrix" : fmt::format("a {}-d array", rank);
 }
@@ -150,8 +116,42 @@ Array takeRows(const Array &matrix, std::span<const int64_t> rows, rt::Team &tea
   return fromCsr(matrix.dtype, std::ssize(rows), columns, std::move(taken), team);
 }
 
-Array adapt(Array array, const Wanted &wanted, rt::Team &team) {
-  std::vector<int64_t> shape = array.shape;
+Array toDense(const Array &matrix) {
+  const int64_t count = countOf(matrix.shape);
+  Storage dense(count * bytesOf(matrix.dtype));
+  withType(matrix.dtype, [&]<class T>(T) {
+    std::fill_n(dense.data<T>(), count, T{});
+    for (int64_t row = 0; row < matrix.shape[0]; ++row)
+      for (int64_t k = matrix.offsets[row]; k < matrix.offsets[row + 1]; ++k)
+        dense.data<T>()[row * matrix.shape[1] + matrix.indices[k]] = static_cast<const T *>(matrix.values)[k];
+  });
+  return denseArray(matrix.dtype, matrix.shape, std::move(dense));
+}
+
+Array toSparse(const Array &matrix, rt::Team &team) {
+  const int64_t rows = matrix.shape[0], columns = matrix.shape[1];
+  checkSparseShape(rows, columns);
+  checkRowsAreUsed(rows, rows * columns);
+  Compressed arrays{Storage(8 * (rows + 1))};
+  withType(matrix.dtype, [&]<class T>(T) {
+    const T *element = static_cast<const T *>(matrix.values);
+    const int64_t entries = rows * columns - std::count(element, element + rows * columns, T{});
+    arrays.indices = Storage(4 * entries);
+    arrays.values = Storage(bytesOf(matrix.dtype) * entries);
+    int64_t kept = arrays.offsets.data<int64_t>()[0] = 0;
+    for (int64_t row = 0; row < rows; arrays.offsets.data<int64_t>()[++row] = kept) {
+      for (int32_t column = 0; column < columns; ++column, ++element) {
+        if (*element != T{}) {
+          arrays.indices.data<int32_t>()[kept] = column;
+          arrays.values.data<T>()[kept++] = *element;
+        }
+      }
+    }
+  });
+  return fromCsr(matrix.dtype, rows, columns, std::move(arrays), team);
+}
+
+std::vector<int64_t> adaptShape(std::vector<int64_t> shape, const Wanted &wanted) {
   if (wanted.rank == 1 && shape.size() == 2 && (shape[0] == 1 || shape[1] == 1))
     shape = {shape[0] * shape[1]};
   else if (wanted.rank == 0 && countOf(shape) == 1)
@@ -160,6 +160,11 @@ Array adapt(Array array, const Wanted &wanted, rt::Team &team) {
     rt::fail("it holds {}{}{}, but {} is wanted{}", describeRank(shape.size()), shape.empty() ? "" : " of shape ",
              fmt::join(shape, " x "), describeRank(wanted.rank),
              wanted.rank == 1 ? "; one row or one column would serve" : "");
+  return shape;
+}
+
+Array adapt(Array array, const Wanted &wanted, rt::Team &team) {
+  std::vector<int64_t> shape = adaptShape(array.shape, wanted);
   if (wanted.sparse != array.isSparse())
     array = wanted.sparse ? toSparse(array, team) : toDense(array);
   array.shape = std::move(shape);

@@ -29,6 +29,10 @@ private:
 /// Reverses the axes.
 Array transpose(const Array &array, rt::Team &team);
 Array takeRows(const Array &matrix, std::span<const int64_t> rows, rt::Team &team);
+Array toDense(const Array &matrix);
+Array toSparse(const Array &matrix, rt::Team &team);
+/// The shape of the same elements with the wanted rank, or a failure.
+std::vector<int64_t> adaptShape(std::vector<int64_t> shape, const Wanted &wanted);
 /// Gives `array` the wanted rank and sparsity, or fails.
 Array adapt(Array array, const Wanted &wanted, rt::Team &team);
 

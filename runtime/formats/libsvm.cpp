@@ -49,11 +49,7 @@ struct Contents {
   Storage labels;
 };
 
-struct Settings {
-  std::optional<Wanted> features, labels;
-  int64_t firstIndex;
-  std::optional<int64_t> featureCount;
-};
+using Settings = LibsvmReader::Settings;
 
 /// LABEL[,LABEL...] [qid:N] INDEX:VALUE ... [# comment]
 class SampleParser : public LineParser {
@@ -175,15 +171,14 @@ bool looksLikeLibsvm(std::string_view text) {
   return false;
 }
 
-std::vector<Array> readLibsvm(Source &source, const Request &request) {
+LibsvmReader::LibsvmReader(const Request &request) : request(request) {
   request.allowOptions("a LIBSVM file", {"zero-based", "features"});
   if (!request.spec.selections.empty())
     rt::fail("{} is no option of a LIBSVM file; they are zero-based, features=N and transpose",
              quote(request.spec.selections[0]));
-  Settings settings{.firstIndex = request.spec.flag("zero-based") ? 0 : 1,
-                    .featureCount = request.spec.countOption("features")};
+  settings = {.firstIndex = request.spec.flag("zero-based") ? 0 : 1,
+              .featureCount = request.spec.countOption("features")};
   checkSparseShape(0, settings.featureCount.value_or(0));
-  std::vector<bool> wantsFeatures;
   for (const Wanted &wanted : request.wanted) {
     wantsFeatures.push_back(wanted.rank >= 2 && !settings.features);
     std::optional<Wanted> &role = wantsFeatures.back() ? settings.features : settings.labels;
@@ -191,20 +186,31 @@ std::vector<Array> readLibsvm(Source &source, const Request &request) {
       rt::fail("a LIBSVM file holds a matrix of features and its labels, as in A,b=FILE, and nothing else");
     role = wanted;
   }
+}
 
+std::vector<Array> LibsvmReader::readRows(Lines &lines) const {
   Contents contents;
   contents.features.columns = settings.featureCount.value_or(0);
-  Lines(source).parseRest(request, [&] { return std::make_unique<SampleParser>(settings, contents); });
+  lines.parseRest(request, [&] { return std::make_unique<SampleParser>(settings, contents); });
   const int64_t samples = contents.features.arrays.offsets.size<int64_t>();
-  if (samples == 0)
-    rt::fail("it holds no samples");
-
   std::vector<Array> arrays;
   for (const Wanted &wanted : request.wanted) {
     Rows &rows = wantsFeatures[arrays.size()] ? contents.features : contents.labelSets;
     arrays.push_back(wanted.rank < 2 ? denseArray(wanted.dtype, {samples}, std::move(contents.labels))
                                      : std::move(rows).finish(wanted.dtype, request.team));
   }
+  return arrays;
+}
+
+void LibsvmReader::requireSamples(int64_t count) {
+  if (count == 0)
+    rt::fail("it holds no samples");
+}
+
+std::vector<Array> readLibsvm(Source &source, const Request &request) {
+  Lines lines(source);
+  std::vector<Array> arrays = LibsvmReader(request).readRows(lines);
+  LibsvmReader::requireSamples(arrays[0].shape[0]);
   return arrays;
 }
 

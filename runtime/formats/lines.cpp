@@ -90,8 +90,10 @@ bool Lines::readChunk(std::string &chunk) {
     filled += source.read(chunk.data() + filled, static_cast<int64_t>(chunk.size() - filled));
     if (filled < chunk.size()) {
       chunk.resize(filled);
-      if (filled > 0 && chunk.back() != '\n')
+      if (filled > 0 && chunk.back() != '\n') {
         chunk += '\n';
+        addedLineEnd = true;
+      }
       return filled > 0;
     }
     if (const size_t boundary = lastBoundary(chunk); boundary > 0) {
@@ -131,6 +133,18 @@ std::optional<std::string_view> Lines::next() {
   return text.substr(0, length);
 }
 
+int64_t Lines::offset() const {
+  const auto waiting = static_cast<int64_t>(partialLine.size() + current.size() - position);
+  return source.offset() - std::max<int64_t>(waiting - (addedLineEnd ? 1 : 0), 0);
+}
+
+bool Lines::takeChunk(std::string &chunk) {
+  if (position == current.size())
+    return readChunk(chunk);
+  chunk.assign(current, std::exchange(position, current.size()));
+  return true;
+}
+
 void Lines::parseRest(const Request &request, const std::function<std::unique_ptr<LineParser>()> &makeParser) {
   // A thread takes a ticket with its chunk, and waits only for threads that hold earlier ones and so are running.
   std::mutex readMutex, commitMutex;
@@ -142,9 +156,7 @@ void Lines::parseRest(const Request &request, const std::function<std::unique_pt
     std::unique_ptr<LineParser> parser = makeParser();
     for (std::string chunk; !failed;) {
       std::unique_lock reading(readMutex);
-      if (position < current.size())
-        chunk.assign(current, std::exchange(position, current.size()));
-      else if (failed || !readChunk(chunk))
+      if (failed || !takeChunk(chunk))
         return;
       const int64_t ticket = tickets++;
       const double fraction = source.fractionRead();

@@ -29,8 +29,9 @@ const char *nextLine(const char *p, const char *end);
 /// Lines end in LF, CRLF or CR. Parsers see each end as '\n', with a space in place of a CRLF's CR.
 class Lines {
 public:
-  /// With `quoted`, a chunk does not end between a pair of double quotes.
-  explicit Lines(Source &source, bool quoted = false) : source(source), quoted(quoted) {}
+  /// With `quoted`, a chunk does not end between a pair of double quotes. The source may be a later part of a file.
+  explicit Lines(Source &source, bool quoted = false, int64_t linesBefore = 0)
+      : source(source), quoted(quoted), linesRead(linesBefore) {}
 
   /// Some whole lines from the current position on; empty at the end.
   std::string_view ahead();
@@ -43,19 +44,25 @@ public:
   /// How many lines are behind.
   int64_t count() const { return linesRead; }
 
+  /// Where the current position is in the source.
+  int64_t offset() const;
+  /// The next few whole lines, for another Lines to read; they are not counted. False at the end.
+  bool takeChunk(std::string &chunk);
+
   /// Parses all the remaining lines. A failure names the first line that has one.
   void parseRest(const Request &request, const std::function<std::unique_ptr<LineParser>()> &makeParser);
+
+  Source &source;
+  const bool quoted;
 
 private:
   bool readChunk(std::string &chunk);
   size_t lastBoundary(std::string_view text) const;
-
-  Source &source;
-  bool quoted;
   std::string current;
   size_t position = 0; ///< In `current`.
   std::string partialLine;
-  int64_t linesRead = 0;
+  int64_t linesRead;
+  bool addedLineEnd = false; ///< The source's last line has none.
 };
 
 } // namespace sdlc::formats

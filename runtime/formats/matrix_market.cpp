@@ -13,12 +13,7 @@
 namespace sdlc::formats {
 namespace {
 
-struct Header {
-  bool coordinate = false;
-  int numbersPerValue = 1; ///< 0 for a pattern, 2 for a complex matrix.
-  Symmetry symmetry = Symmetry::General;
-  int64_t rows = 0, columns = 0, entries = 0;
-};
+using Header = MatrixMarketHeader;
 
 std::vector<std::string> wordsOf(std::string_view line) {
   std::vector<std::string> words;
@@ -69,18 +64,15 @@ void parseSizes(std::string_view line, Header &header) {
   }
 }
 
-Header readHeader(Lines &lines) {
-  Header header;
+void readHeader(Lines &lines, Header &header) {
   bool hasBanner = false;
   while (const std::optional<std::string_view> line = lines.next()) {
     const char first = *skipBlanks(line->data());
     if (first == '\n' || (hasBanner && first == '%'))
       continue;
     try {
-      if (hasBanner) {
-        parseSizes(*line, header);
-        return header;
-      }
+      if (hasBanner)
+        return parseSizes(*line, header);
       parseBanner(*line, header);
       hasBanner = true;
     } catch (const rt::Error &error) {
@@ -162,7 +154,6 @@ private:
   Triplets own;
 };
 
-/// The lower triangle is stored by columns, without the diagonal if the matrix is skew-symmetric.
 Array expandTriangle(const Header &header, Dtype dtype, const Storage &triangle) {
   const int64_t n = header.rows, bytes = bytesOf(dtype);
   Storage full(n * n * bytes);
@@ -186,11 +177,28 @@ bool startsWithMatrixMarketBanner(std::string_view text) {
   return lowerCase(text.substr(0, 12)) == "matrixmarket";
 }
 
+MatrixMarketHeader::MatrixMarketHeader(Lines &lines, Dtype dtype) {
+  readHeader(lines, *this);
+  if (numbersPerValue == 2)
+    requireComplex(dtype);
+}
+
+Triplets MatrixMarketHeader::readEntries(Lines &lines, Dtype dtype, int64_t entriesBefore,
+                                         const Request &request) const {
+  Body body{entriesBefore};
+  lines.parseRest(request, [&] { return std::make_unique<EntryParser>(*this, dtype, body); });
+  return std::move(body.triplets);
+}
+
+void MatrixMarketHeader::requireAll(int64_t found, int64_t lines) const {
+  if (found < entries)
+    failAtLine(lines, fmt::format("the file ends after {} entries, but the header gives {}; is it cut short?", found,
+                                  entries));
+}
+
 Array readMatrixMarket(Source &source, Dtype dtype, const Request &request) {
   Lines lines(source);
-  const Header header = readHeader(lines);
-  if (header.numbersPerValue == 2)
-    requireComplex(dtype);
+  const Header header(lines, dtype);
   Body body;
   // A file too short for its entries is read only to count them.
   const Source::PlainFile file = source.plainFile();
@@ -198,9 +206,7 @@ Array readMatrixMarket(Source &source, Dtype dtype, const Request &request) {
       (file.descriptor < 0 || header.entries < file.bytes))
     body.full.emplace(dtype, std::vector{header.rows, header.columns});
   lines.parseRest(request, [&] { return std::make_unique<EntryParser>(header, dtype, body); });
-  if (body.entries < header.entries)
-    failAtLine(lines.count(), fmt::format("the file ends after {} entries, but the header gives {}; is it cut short?",
-                                          body.entries, header.entries));
+  header.requireAll(body.entries, lines.count());
   if (header.coordinate)
     return fromTriplets(dtype, header.rows, header.columns, std::move(body.triplets), header.symmetry, request.team);
   if (body.full)
@@ -208,30 +214,37 @@ Array readMatrixMarket(Source &source, Dtype dtype, const Request &request) {
   return expandTriangle(header, dtype, body.triplets.values);
 }
 
-void writeMatrixMarket(Sink &sink, const Array &array, rt::Team &team) {
-  const int64_t rows = array.shape.empty() ? 1 : array.shape[0], columns = array.shape.size() < 2 ? 1 : array.shape[1];
+std::string formatMatrixMarketHeader(const Outline &array) {
   const char kind = encodingOf(array.dtype).kind;
-  sink.write(fmt::format("%%MatrixMarket matrix {} {} general\n{} {}{}\n", array.isSparse() ? "coordinate" : "array",
-                         kind == 'c'   ? "complex"
-                         : kind == 'f' ? "real"
-                                       : "integer",
-                         rows, columns, array.isSparse() ? fmt::format(" {}", array.size()) : ""));
-  writeText(sink, array.size(), team, [&](std::string &text, int64_t begin, int64_t end) {
-    // The row counted from 1.
-    int64_t row = array.isSparse() ? std::upper_bound(array.offsets, array.offsets + rows, begin) - array.offsets : 0;
+  return fmt::format("%%MatrixMarket matrix {} {} general\n{} {}{}\n", array.entries ? "coordinate" : "array",
+                     kind == 'c'   ? "complex"
+                     : kind == 'f' ? "real"
+                                   : "integer",
+                     array.shape.empty() ? 1 : array.shape[0], array.shape.size() < 2 ? 1 : array.shape[1],
+                     array.entries ? fmt::format(" {}", *array.entries) : "");
+}
+
+void printMatrixMarketPlace(std::string &text, int64_t row, int64_t column) {
+  for (const int64_t index : {row, column}) {
+    printInteger(text, index + 1);
+    text += ' ';
+  }
+}
+
+Printer matrixMarketPrinter(const Array &array) {
+  const int64_t rows = array.shape.empty() ? 1 : array.shape[0], columns = array.shape.size() < 2 ? 1 : array.shape[1];
+  return [=](std::string &text, int64_t begin, int64_t end) {
+    int64_t row = array.isSparse() ? rowOfEntry(array, begin) : 0;
     for (int64_t k = begin; k < end; ++k) {
       if (array.isSparse()) {
-        while (array.offsets[row] <= k)
+        while (array.offsets[row + 1] <= k)
           ++row;
-        for (const int64_t index : {row, array.indices[k] + int64_t{1}}) {
-          printInteger(text, index);
-          text += ' ';
-        }
+        printMatrixMarketPlace(text, row, array.indices[k]);
       }
       printElement(text, array, array.isSparse() ? k : k % rows * columns + k / rows, false);
       text += '\n';
     }
-  });
+  };
 }
 
 } // namespace sdlc::formats

@@ -54,21 +54,53 @@ Encoding encodingOf(const NpyHeader &header, Dtype wanted) {
   return encoding;
 }
 
-Array mapFile(Source::PlainFile file, const NpyHeader &header, Dtype dtype, Progress &progress) {
-  void *base = mmap(nullptr, file.bytes, PROT_READ, MAP_PRIVATE, file.descriptor, 0);
+/// The box is one run of elements, which starts at byte `start` of the file.
+Array mapFile(int descriptor, int64_t start, const Box &box, Dtype dtype, Progress &progress) {
+  const int64_t lead = start % (2 << 20), bytes = lead + countOf(box.shape) * bytesOf(dtype);
+  void *base = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, descriptor, start - lead);
   if (base == MAP_FAILED)
-    rt::fail("cannot map its {} bytes into memory: {}", file.bytes, std::strerror(errno));
-  Array array{dtype, header.shape, static_cast<char *>(base) + header.bytes};
-  array.owners.emplace_back(base, [bytes = file.bytes](void *mapping) { munmap(mapping, bytes); });
-  madvise(base, file.bytes, MADV_HUGEPAGE); // The system then reads ahead in large pieces.
+    rt::fail("cannot map its {} bytes into memory: {}", bytes, std::strerror(errno));
+  Array array{dtype, box.shape, static_cast<char *>(base) + lead};
+  array.owners.emplace_back(base, [bytes](void *mapping) { munmap(mapping, bytes); });
+  madvise(base, bytes, MADV_HUGEPAGE); // The system then reads ahead in large pieces.
   // A file that fits in memory is brought in now, so that the kernel does not stop at each page.
   constexpr int64_t kStep = int64_t{64} << 20;
-  for (int64_t done = 0; file.bytes < rt::memoryLimit() / 2 && done < file.bytes; done += kStep) {
-    progress.show(static_cast<double>(done) / static_cast<double>(file.bytes));
-    madvise(static_cast<char *>(base) + done, std::min(kStep, file.bytes - done), MADV_POPULATE_READ);
+  for (int64_t done = 0; bytes < rt::memoryLimit() / 2 && done < bytes; done += kStep) {
+    progress.show(static_cast<double>(done) / static_cast<double>(bytes));
+    madvise(static_cast<char *>(base) + done, std::min(kStep, bytes - done), MADV_POPULATE_READ);
   }
   return array;
 }
+
+/// Reads runs of bytes at ascending places of a source. Short ones share a buffer.
+class RunReader {
+public:
+  RunReader(Source &source, bool buffered) : source(source), buffer(buffered ? 1 << 16 : 0) {}
+
+  /// Returns whether the source has all the bytes.
+  bool read(int64_t start, int64_t bytes, char *target) {
+    if (buffer.size() == 0) {
+      source.skip(start - source.offset());
+      return source.read(target, bytes) == bytes;
+    }
+    while (bytes > 0) {
+      if (start >= source.offset()) {
+        source.skip(start - source.offset());
+        if ((filled = source.read(buffer.data(), buffer.size())) == 0)
+          return false;
+      }
+      const int64_t left = source.offset() - start, taken = std::min(left, bytes);
+      std::memcpy(target, buffer.data() + filled - left, taken);
+      start += taken, target += taken, bytes -= taken;
+    }
+    return true;
+  }
+
+private:
+  Source &source;
+  Storage buffer;
+  int64_t filled = 0;
+};
 
 } // namespace
 
@@ -113,19 +145,32 @@ NpyHeader readNpyHeader(Source &source) {
   return header;
 }
 
-Storage readNpyElements(Source &source, const NpyHeader &header, Dtype dtype, Progress *progress) {
+void checkNpy(const Source &source, const NpyHeader &header, Dtype dtype) {
   const Encoding encoding = encodingOf(header, dtype);
-  const int64_t count = countOf(header.shape), bytes = bytesOf(dtype);
+  const Source::PlainFile file = source.plainFile();
+  if (countOf(header.shape) > (file.bytes - header.bytes) / encoding.bytes && file.descriptor >= 0)
+    failCutShort(header);
+}
+
+Storage readNpyElements(Source &source, const NpyHeader &header, Dtype dtype, const Box &box, Progress *progress) {
+  const Encoding encoding = encodingOf(header, dtype);
+  const Window window = header.fortranOrder ? Window(Box::whole(header.shape).reversed().shape, box.reversed())
+                                            : Window(header.shape, box);
+  const int64_t count = window.size(), bytes = bytesOf(dtype);
   const int64_t step = std::min<int64_t>(count, 1 << 16);
   const bool direct = needsNoConversion(encoding, dtype);
   Storage raw(direct ? 0 : step * encoding.bytes);
   Storage elements((header.fortranOrder ? step : count) * bytes);
-  ColumnMajorBuilder builder(dtype, header.shape);
+  ColumnMajorBuilder builder(dtype, box.shape);
+  RunReader reader(source, window.runLength() < std::min<int64_t>(count, 1024));
   for (int64_t done = 0; done < count; done += step) {
     const int64_t part = std::min(step, count - done);
     char *target = elements.data() + (header.fortranOrder ? 0 : done * bytes);
-    if (source.read(direct ? target : raw.data(), part * encoding.bytes) < part * encoding.bytes)
-      failCutShort(header);
+    window.forEachRun(done, done + part, [&](int64_t element, int64_t position, int64_t length) {
+      if (!reader.read(header.bytes + position * encoding.bytes, length * encoding.bytes,
+                       (direct ? target : raw.data()) + (element - done) * encoding.bytes))
+        failCutShort(header);
+    });
     if (!direct)
       convert(raw.data(), encoding, target, dtype, part);
     if (header.fortranOrder)
@@ -133,26 +178,25 @@ Storage readNpyElements(Source &source, const NpyHeader &header, Dtype dtype, Pr
     if (progress != nullptr)
       progress->show(source.fractionRead());
   }
-  source.peek(1); // Reaching the end verifies a checksum.
+  if (source.offset() >= header.bytes + countOf(header.shape) * encoding.bytes)
+    source.peek(1); // Reaching the end verifies a checksum.
   return header.fortranOrder ? std::move(builder).finish() : std::move(elements);
 }
 
-Array readNpy(Source &source, Dtype dtype, Progress &progress) {
-  const NpyHeader header = readNpyHeader(source);
-  const Encoding encoding = encodingOf(header, dtype);
-  if (const Source::PlainFile file = source.plainFile(); file.descriptor >= 0) {
-    if (countOf(header.shape) > (file.bytes - header.bytes) / encoding.bytes)
-      failCutShort(header);
-    // A small file is soon copied to huge pages, on which scattered reads are up to twice as fast.
-    constexpr int64_t kCopiedBytes = int64_t{64} << 20;
-    if (file.bytes > kCopiedBytes && needsNoConversion(encoding, dtype) && !header.fortranOrder &&
-        header.bytes % encoding.bytes == 0)
-      return mapFile(file, header, dtype, progress);
-  }
-  if (const int64_t bytes = countOf(header.shape) * bytesOf(dtype); bytes > rt::memoryLimit())
+Array readNpy(Source &source, const NpyHeader &header, Dtype dtype, const Box &box, Progress &progress) {
+  checkNpy(source, header, dtype);
+  const Window window(header.shape, box);
+  const int64_t bytes = window.size() * bytesOf(dtype);
+  // A small file is soon copied to huge pages, on which scattered reads are up to twice as fast.
+  constexpr int64_t kCopiedBytes = int64_t{64} << 20;
+  if (const int descriptor = source.plainFile().descriptor;
+      descriptor >= 0 && bytes >= kCopiedBytes && needsNoConversion(encodingOf(header, dtype), dtype) &&
+      !header.fortranOrder && header.bytes % bytesOf(dtype) == 0 && window.runLength() == window.size())
+    return mapFile(descriptor, header.bytes + window.positionOf(0) * bytesOf(dtype), box, dtype, progress);
+  if (bytes > rt::memoryLimit())
     rt::fail("out of memory: loading it needs {} MiB; to stream it, save it uncompressed, in C order and as {}",
              bytes >> 20, nameOf(dtype));
-  return denseArray(dtype, header.shape, readNpyElements(source, header, dtype, &progress));
+  return denseArray(dtype, box.shape, readNpyElements(source, header, dtype, box, &progress));
 }
 
 std::string npyDescriptorOf(Dtype dtype) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/formats/box.h"
 #include "runtime/formats/elements.h"
 #include "runtime/formats/request.h"
 #include "runtime/formats/source.h"
@@ -14,13 +15,18 @@ struct NpyHeader {
   bool fortranOrder = false;
   std::vector<int64_t> shape;
   int64_t bytes = 0; ///< Of the header itself.
+
+  bool operator==(const NpyHeader &) const = default;
 };
 NpyHeader readNpyHeader(Source &source);
 
-/// The elements after a header, in row-major order. `progress` may be null.
-Storage readNpyElements(Source &source, const NpyHeader &header, Dtype dtype, Progress *progress);
+/// Refuses a type that cannot become `dtype`, and a plain file that is too short.
+void checkNpy(const Source &source, const NpyHeader &header, Dtype dtype);
+
+/// A box of the elements after a header, in row-major order. `progress` may be null.
+Storage readNpyElements(Source &source, const NpyHeader &header, Dtype dtype, const Box &box, Progress *progress);
 /// Maps a plain file that needs no conversion.
-Array readNpy(Source &source, Dtype dtype, Progress &progress);
+Array readNpy(Source &source, const NpyHeader &header, Dtype dtype, const Box &box, Progress &progress);
 
 std::string npyDescriptorOf(Dtype dtype);
 /// What precedes the elements of a row-major array.

@@ -1,5 +1,5 @@
-#include "runtime/core/error.h"
 #include "runtime/formats/hdf5_files.h"
+#include "runtime/formats/labels.h"
 #include "runtime/formats/matrix_market.h"
 #include "runtime/formats/npy.h"
 #include "runtime/formats/npz.h"
@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum class Format { Npy, Npz, MatrixMarket, Csv, Tsv, Hdf5 };
+using Format = Outputs::Format;
 
 bool hasMembers(Format format) { return format == Format::Npz || format == Format::Hdf5; }
 
@@ -66,29 +66,39 @@ std::string normalMember(const std::string &member) {
   return fmt::to_string(fmt::join(steps, "/"));
 }
 
-/// `older` is a file whose other members are kept, or empty.
-void writeFile(const std::string &path, const std::string &spelling, const fs::path &older,
-               std::span<const std::string> names, std::span<const Array> arrays, rt::Team &team) {
-  const Format format = *formatOf(spelling);
-  if (format == Format::Hdf5) {
-    if (!older.empty())
-      fs::copy_file(older, path, fs::copy_options::overwrite_existing);
-    return writeHdf5(path, !older.empty(), names, arrays);
+void writeFile(const std::string &path, const Outputs::File &file, std::span<const Array> arrays, rt::Team &team) {
+  std::vector<Outline> outlines;
+  for (const Array &array : arrays)
+    outlines.push_back(Outline::of(array));
+  if (file.format == Format::Hdf5) {
+    const std::vector<Hole> holes = layOutHdf5(path, file.older(), file.names, outlines);
+    PositionedSink sink(path);
+    for (const auto &[array, part, offset] : holes)
+      sink.write(offset, dataOf(arrays[array], part), outlines[array][part].bytes());
+    return sink.finish();
   }
-  Sink sink(path, format == Format::Npz ? ".zip" : compressionExtension(spelling));
+  Sink sink(path, file.container());
   const Array &array = arrays[0];
-  if (format == Format::Npz) {
-    if (!older.empty())
-      copyNpzMembers(sink, older, names);
-    for (size_t k = 0; k < arrays.size(); ++k)
-      writeNpzMember(sink, names[k], arrays[k]);
-  } else if (format == Format::Npy) {
+  const auto print = [&](const Printer &printer) {
+    printText(array.size(), printer, team, [&](std::string_view text) { sink.write(text); });
+  };
+  if (file.format == Format::Npz) {
+    copyNpzMembers(sink, file.older(), file.names);
+    for (size_t k = 0; k < arrays.size(); ++k) {
+      for (const NpzMember &member : npzMembersOf(file.names[k], outlines[k])) {
+        member.begin(sink);
+        if (member.part)
+          sink.write(dataOf(arrays[k], *member.part), member.partBytes);
+      }
+    }
+  } else if (file.format == Format::Npy) {
     sink.write(formatNpyHeader(npyDescriptorOf(array.dtype), array.shape));
-    sink.write(array.values, array.size() * bytesOf(array.dtype));
-  } else if (format == Format::MatrixMarket) {
-    writeMatrixMarket(sink, array, team);
+    sink.write(array.values, outlines[0].bytes());
+  } else if (file.format == Format::MatrixMarket) {
+    sink.write(formatMatrixMarketHeader(outlines[0]));
+    print(matrixMarketPrinter(array));
   } else {
-    writeTable(sink, array, format == Format::Tsv ? '\t' : ',', team);
+    print(tablePrinter(array, 0, array.shape, file.delimiter()));
   }
   sink.finish();
 }
@@ -97,7 +107,7 @@ void writeFile(const std::string &path, const std::string &spelling, const fs::p
 
 void Outputs::add(const std::string &name, const std::string &spec, Wanted kind) {
   const std::string spelling = spec.substr(0, fileLength(spec));
-  try {
+  labelled(spelling, [&] {
     const std::optional<Format> format = formatOf(spelling);
     checkFormatHolds(format, name, kind);
     const fs::path path = fs::weakly_canonical(fs::absolute(spelling));
@@ -112,7 +122,7 @@ void Outputs::add(const std::string &name, const std::string &spec, Wanted kind)
 
     auto file = std::ranges::find(files, path, &File::path);
     if (file == files.end())
-      file = files.insert(file, {spelling, path, takesWholeFile});
+      file = files.insert(file, {spelling, path, *format, takesWholeFile});
     else if (takesWholeFile || file->holdsOne)
       rt::fail("it cannot hold both {} and {}; give each its own file, or use .h5", file->names[0], name);
     for (const std::string &other : file->names)
@@ -123,27 +133,27 @@ void Outputs::add(const std::string &name, const std::string &spec, Wanted kind)
       rt::fail("it exists but is not in this format, so nothing can be added to it; remove it or choose another name");
     file->names.push_back(member);
     file->positions.push_back(count++);
-  } catch (const std::runtime_error &error) {
-    rt::fail("{}: {}", spelling, error.what());
-  }
+  });
+}
+
+fs::path Outputs::File::older() const { return keepsOtherMembers && fs::exists(path) ? path : fs::path(); }
+
+std::string Outputs::File::container() const { return format == Format::Npz ? ".zip" : compressionExtension(spelling); }
+
+std::vector<fs::path> Outputs::destinations() const {
+  std::vector<fs::path> paths;
+  for (const File &file : files)
+    paths.push_back(file.path);
+  return paths;
 }
 
 void Outputs::write(std::span<const Array> arrays, rt::Team &team) const {
-  std::vector<fs::path> destinations;
-  for (const File &file : files)
-    destinations.push_back(file.path);
-  Staging staging(destinations);
+  Staging staging(destinations(), Staging::newToken());
   for (size_t k = 0; k < files.size(); ++k) {
-    const File &file = files[k];
     std::vector<Array> contents;
-    for (const size_t position : file.positions)
+    for (const size_t position : files[k].positions)
       contents.push_back(arrays[position]);
-    try {
-      const fs::path older = file.keepsOtherMembers && fs::exists(file.path) ? file.path : fs::path();
-      writeFile(staging.create(k), file.spelling, older, file.names, contents, team);
-    } catch (const std::runtime_error &error) {
-      rt::fail("{}: {}", file.spelling, error.what());
-    }
+    labelled(files[k].spelling, [&] { writeFile(staging.create(k), files[k], contents, team); });
   }
   staging.commit();
 }

@@ -11,6 +11,7 @@ namespace sdlc::formats {
 /// A line on a terminal's standard error that appears after a second, and is erased at the end.
 class Progress {
 public:
+  Progress() = default; ///< Shows nothing.
   explicit Progress(const std::string &path);
   ~Progress();
   void show(double fraction);
@@ -18,7 +19,7 @@ public:
 private:
   std::string name;
   std::mutex mutex;
-  std::chrono::steady_clock::time_point due;
+  std::chrono::steady_clock::time_point due = std::chrono::steady_clock::time_point::max();
   bool shown = false;
 };
 

@@ -1,6 +1,6 @@
 #include "runtime/formats/single_cell.h"
 
-#include "runtime/core/error.h"
+#include "runtime/formats/labels.h"
 #include "runtime/formats/layout.h"
 #include "runtime/formats/lines.h"
 #include "runtime/formats/matrix_market.h"
@@ -39,25 +39,21 @@ fs::path findMatrix(const fs::path &folder) {
   rt::fail("it is a folder, but not a 10x one with a matrix.mtx; name a file");
 }
 
-template <class Reader> auto readPart(const fs::path &path, Reader reader) {
-  try {
-    return reader(*decodeText(openFile(path)));
-  } catch (const rt::Error &error) {
-    rt::fail("{}: {}", path.filename().string(), error.what());
-  }
-}
-
-/// Each line's second cell, which is a gene's symbol, or its only one.
-std::vector<std::string> readNames(const fs::path &path, int64_t expected) {
-  return readPart(path, [&](Source &source) {
-    std::vector<std::string> names;
-    Lines lines(source);
-    while (const std::optional<std::string_view> line = lines.next())
-      if (const std::vector<std::string> cells = split(*line, '\t'); !trim(*line).empty())
-        names.emplace_back(trim(cells[cells.size() > 1 ? 1 : 0]));
-    if (std::ssize(names) != expected)
-      rt::fail("it has {} names, but the matrix needs {}; are the files of one sample?", names.size(), expected);
-    return names;
+/// Each line's second cell, which is a gene's symbol, or its only one. Without `names`, they are only counted.
+void readNames(const fs::path &path, int64_t expected, std::vector<std::string> *names) {
+  labelled(path.filename().string(), [&] {
+    const std::unique_ptr<Source> source = decodeText(openFile(path));
+    Lines lines(*source);
+    int64_t count = 0;
+    while (const std::optional<std::string_view> line = lines.next()) {
+      if (trim(*line).empty())
+        continue;
+      ++count;
+      if (const std::vector<std::string> cells = split(*line, '\t'); names != nullptr)
+        names->emplace_back(trim(cells[cells.size() > 1 ? 1 : 0]));
+    }
+    if (count != expected)
+      rt::fail("it has {} names, but the matrix needs {}; are the files of one sample?", count, expected);
   });
 }
 
@@ -73,32 +69,50 @@ std::unordered_map<std::string, int64_t> positionsOfUniqueNames(const std::vecto
 
 } // namespace
 
-Array takeGenes(const Array &matrix, int axis, const std::vector<std::string> &names, const Request &request) {
-  if (matrix.shape.size() != 2 || matrix.shape[axis] != std::ssize(names))
-    rt::fail("the file names {} genes, which does not fit the shape {}", names.size(), fmt::join(matrix.shape, " x "));
+Genes chooseGenes(std::span<const int64_t> shape, int axis, const std::vector<std::string> &names, const Spec &spec) {
+  if (shape.size() != 2 || shape[axis] != std::ssize(names))
+    rt::fail("the file names {} genes, which does not fit the shape {}", names.size(), fmt::join(shape, " x "));
   const auto positions = positionsOfUniqueNames(names);
-  std::vector<int64_t> chosen;
-  for (const std::string &gene : split(*request.spec.option("genes"), ',')) {
+  Genes genes{axis};
+  for (const std::string &gene : split(*spec.option("genes"), ',')) {
     if (!positions.contains(gene))
       rt::fail("it has no gene {}; its genes are {}", quote(gene), listNames(names));
-    chosen.push_back(positions.at(gene));
+    genes.positions.push_back(positions.at(gene));
   }
-  rt::Team &team = request.team;
-  return axis == 0 ? takeRows(matrix, chosen, team) : transpose(takeRows(transpose(matrix, team), chosen, team), team);
+  return genes;
+}
+
+Array takeGenes(const Array &matrix, const Genes &genes, rt::Team &team) {
+  return genes.axis == 0 ? takeRows(matrix, genes.positions, team)
+                         : transpose(takeRows(transpose(matrix, team), genes.positions, team), team);
+}
+
+fs::path findTenxMatrix(const Request &request) {
+  fs::path matrixFile = findMatrix(request.spec.path);
+  request.allowOptions("a 10x folder", {"genes"});
+  request.requireWholeFile("a 10x folder");
+  return matrixFile;
+}
+
+std::optional<Genes> readTenxNames(const fs::path &matrixFile, std::span<const int64_t> shape, const Spec &spec) {
+  const fs::path folder = matrixFile.parent_path();
+  if (const std::optional<fs::path> barcodes = findFile(folder, "barcodes.tsv"))
+    readNames(*barcodes, shape[1], nullptr);
+  std::optional<fs::path> genes = findFile(folder, "features.tsv");
+  genes = genes ? genes : findFile(folder, "genes.tsv");
+  std::vector<std::string> names;
+  if (genes)
+    readNames(*genes, shape[0], &names);
+  return spec.option("genes") ? std::optional(chooseGenes(shape, 0, names, spec)) : std::nullopt;
 }
 
 Array readTenxFolder(const Request &request) {
-  const fs::path matrixFile = findMatrix(request.spec.path), folder = matrixFile.parent_path();
-  request.allowOptions("a 10x folder", {"genes"});
-  request.requireWholeFile("a 10x folder");
-  Array matrix =
-      readPart(matrixFile, [&](Source &source) { return readMatrixMarket(source, request.wanted[0].dtype, request); });
-  if (const std::optional<fs::path> barcodes = findFile(folder, "barcodes.tsv"))
-    readNames(*barcodes, matrix.shape[1]);
-  std::optional<fs::path> genes = findFile(folder, "features.tsv");
-  genes = genes ? genes : findFile(folder, "genes.tsv");
-  const std::vector<std::string> names = genes ? readNames(*genes, matrix.shape[0]) : std::vector<std::string>{};
-  return request.spec.option("genes") ? takeGenes(matrix, 0, names, request) : matrix;
+  const fs::path matrixFile = findTenxMatrix(request);
+  const Array matrix = labelled(matrixFile.filename().string(), [&] {
+    return readMatrixMarket(*decodeText(openFile(matrixFile)), request.wanted[0].dtype, request);
+  });
+  const std::optional<Genes> genes = readTenxNames(matrixFile, matrix.shape, request.spec);
+  return genes ? takeGenes(matrix, *genes, request.team) : matrix;
 }
 
 } // namespace sdlc::formats

@@ -6,11 +6,14 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 namespace sdlc::formats {
 namespace {
@@ -22,6 +25,11 @@ template <class T> void printNumber(std::string &text, T value) {
   // The point tells other programs that the column is not of integers.
   if (std::is_floating_point_v<T> && std::all_of(digits.data(), end, [](char c) { return c <= '9' && c != '.'; }))
     text += ".0";
+}
+
+void requireWritten(bool done) {
+  if (!done)
+    rt::fail("cannot write it: {}", std::strerror(errno));
 }
 
 } // namespace
@@ -73,6 +81,25 @@ void Sink::write(const void *data, int64_t bytes) {
 
 void Sink::finish() { check(archive_write_close(handle.get())); }
 
+PositionedSink::PositionedSink(const std::string &path) : descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)) {
+  requireWritten(descriptor >= 0);
+}
+
+PositionedSink::~PositionedSink() {
+  if (descriptor >= 0)
+    close(descriptor);
+}
+
+void PositionedSink::write(int64_t offset, const void *data, int64_t bytes) const {
+  for (int64_t done = 0, count = 0; done < bytes; done += count) {
+    count = TEMP_FAILURE_RETRY(pwrite(descriptor, static_cast<const char *>(data) + done, bytes - done, offset + done));
+    requireWritten(count > 0);
+  }
+}
+
+// A network file system may report a full disk only now.
+void PositionedSink::finish() { requireWritten(close(std::exchange(descriptor, -1)) == 0); }
+
 void printInteger(std::string &text, int64_t value) { printNumber(text, value); }
 
 void printElement(std::string &text, const Array &array, int64_t k, bool algebraic) {
@@ -87,8 +114,8 @@ void printElement(std::string &text, const Array &array, int64_t k, bool algebra
   });
 }
 
-void writeText(Sink &sink, int64_t count, rt::Team &team,
-               const std::function<void(std::string &, int64_t, int64_t)> &print) {
+void printText(int64_t count, const Printer &print, rt::Team &team,
+               const std::function<void(std::string_view)> &write) {
   constexpr int64_t kItems = 1 << 15;
   std::vector<std::string> texts(team.size());
   for (int64_t done = 0; done < count; done += kItems * team.size()) {
@@ -100,7 +127,7 @@ void writeText(Sink &sink, int64_t count, rt::Team &team,
       texts[thread] = std::move(text);
     });
     for (int thread = 0; thread < threads; ++thread)
-      sink.write(texts[thread]);
+      write(texts[thread]);
   }
 }
 

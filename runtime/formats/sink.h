@@ -27,13 +27,27 @@ private:
   std::unique_ptr<archive, int (*)(archive *)> handle;
 };
 
+/// An existing file whose bytes are written in any order. Several processes may each write their own.
+class PositionedSink {
+public:
+  explicit PositionedSink(const std::string &path);
+  PositionedSink(const PositionedSink &) = delete;
+  ~PositionedSink();
+  void write(int64_t offset, const void *data, int64_t bytes) const;
+  void finish();
+
+private:
+  int descriptor;
+};
+
 /// Appends element `k` in the fewest digits that read back the same. A complex number's parts are separated by a
 /// space, or with `algebraic` written as 1.0+2.0j.
 void printElement(std::string &text, const Array &array, int64_t k, bool algebraic);
 void printInteger(std::string &text, int64_t value);
 
-/// Writes the text of items 0 to `count - 1`, which threads print a range at a time.
-void writeText(Sink &sink, int64_t count, rt::Team &team,
-               const std::function<void(std::string &text, int64_t begin, int64_t end)> &print);
+/// Appends the text of the items [begin, end).
+using Printer = std::function<void(std::string &text, int64_t begin, int64_t end)>;
+/// Passes the text of items 0 to `count - 1` to `write`, in order. Threads print a range at a time.
+void printText(int64_t count, const Printer &print, rt::Team &team, const std::function<void(std::string_view)> &write);
 
 } // namespace sdlc::formats

@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 namespace sdlc::formats {
 namespace {
@@ -24,6 +25,12 @@ constexpr int64_t kBlockBytes = 1 << 16;
 
 double fractionOf(int64_t part, int64_t whole) {
   return whole > 0 ? std::min(1.0, static_cast<double>(part) / static_cast<double>(whole)) : 0.5;
+}
+
+void requireTemporary(bool done) {
+  if (const int code = errno; !done)
+    rt::fail("cannot unpack it in {}: {}; set TMPDIR to another folder",
+             std::filesystem::temp_directory_path().string(), std::strerror(code));
 }
 
 class FileSource : public Source {
@@ -47,6 +54,13 @@ private:
       rt::fail("cannot read it: {}", std::strerror(errno));
     position += count;
     return count;
+  }
+
+  bool seekAhead(int64_t bytes) override {
+    if (plain.descriptor < 0 || lseek(descriptor, bytes, SEEK_CUR) < 0)
+      return false;
+    position += bytes;
+    return true;
   }
 
   int descriptor;
@@ -235,7 +249,20 @@ int64_t Source::fill(char *target, int64_t bytes) {
 int64_t Source::read(void *target, int64_t bytes) {
   const auto known = static_cast<int64_t>(ahead.copy(static_cast<char *>(target), bytes));
   ahead.erase(0, known);
-  return known + fill(static_cast<char *>(target) + known, bytes - known);
+  const int64_t count = known + fill(static_cast<char *>(target) + known, bytes - known);
+  consumed += count;
+  return count;
+}
+
+void Source::skip(int64_t bytes) {
+  const int64_t known = std::min(bytes, std::ssize(ahead));
+  ahead.erase(0, known);
+  int64_t left = bytes - known;
+  if (left > 0 && seekAhead(left))
+    left = 0;
+  for (std::vector<char> block(std::min(left, kBlockBytes)); left > 0 && !ended;)
+    left -= fill(block.data(), std::min(left, kBlockBytes));
+  consumed += bytes - left;
 }
 
 std::string_view Source::peek(int64_t bytes) {
@@ -246,8 +273,10 @@ std::string_view Source::peek(int64_t bytes) {
   return std::string_view(ahead).substr(0, bytes);
 }
 
+std::unique_ptr<Source> openRawFile(const std::string &path) { return std::make_unique<FileSource>(path); }
+
 std::unique_ptr<Source> openFile(const std::string &path) {
-  auto file = std::make_unique<FileSource>(path);
+  std::unique_ptr<Source> file = openRawFile(path);
   const std::string_view start = file->peek(10);
   if (start.starts_with("\x1F\x8B"))
     return std::make_unique<GzipSource>(std::move(file));
@@ -268,27 +297,30 @@ std::unique_ptr<Source> decodeText(std::unique_ptr<Source> source) {
   return source;
 }
 
+TemporaryFile::TemporaryFile() {
+  std::string name = std::filesystem::temp_directory_path() / "sdlc-XXXXXX";
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  requireTemporary(descriptor >= 0);
+  unlink(name.c_str());
+  file.reset(fdopen(descriptor, "w"));
+  requireTemporary(file != nullptr);
+}
+
+void TemporaryFile::append(const void *data, int64_t bytes) {
+  requireTemporary(std::cmp_equal(std::fwrite(data, 1, bytes, file.get()), bytes) && std::fflush(file.get()) == 0);
+}
+
+std::string TemporaryFile::path() const { return fmt::format("/proc/self/fd/{}", fileno(file.get())); }
+
 SeekableFile::SeekableFile(Source &source, const std::string &origin, Progress &progress) : path(origin) {
   if (source.plainFile().descriptor >= 0)
     return;
-  const std::filesystem::path folder = std::filesystem::temp_directory_path();
-  const auto require = [&](bool done) {
-    if (!done)
-      rt::fail("cannot unpack it in {}: {}; set TMPDIR to another folder", folder.string(), std::strerror(errno));
-  };
-  std::string name = folder / "sdlc-XXXXXX";
-  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
-  require(descriptor >= 0);
-  unlink(name.c_str());
-  copy.reset(fdopen(descriptor, "w"));
-  require(copy != nullptr);
+  path = copy.emplace().path();
   std::vector<char> block(4 * kBlockBytes);
-  while (const size_t bytes = source.read(block.data(), std::ssize(block))) {
-    require(std::fwrite(block.data(), 1, bytes, copy.get()) == bytes);
+  while (const int64_t bytes = source.read(block.data(), std::ssize(block))) {
+    copy->append(block.data(), bytes);
     progress.show(source.fractionRead());
   }
-  require(std::fflush(copy.get()) == 0);
-  path = fmt::format("/proc/self/fd/{}", descriptor);
 }
 
 std::vector<std::string> listZip(const std::string &path) {

@@ -22,6 +22,10 @@ public:
   int64_t read(void *target, int64_t bytes);
   /// The next `bytes`, or all that remain, left to be read.
   std::string_view peek(int64_t bytes);
+  /// Passes over `bytes`, or all that remain.
+  void skip(int64_t bytes);
+  /// How many bytes have been read or skipped.
+  int64_t offset() const { return consumed; }
   /// How much of the file has been read, from 0 to 1; a half where its size is unknown.
   virtual double fractionRead() const = 0;
 
@@ -36,27 +40,45 @@ protected:
   /// Reads at least one byte, or none at the end.
   virtual int64_t produce(char *target, int64_t bytes) = 0;
 
+  /// Moves ahead without producing, if it can.
+  virtual bool seekAhead(int64_t bytes) { return false; }
+
 private:
   int64_t fill(char *target, int64_t bytes);
 
   std::string ahead;
+  int64_t consumed = 0;
   bool ended = false;
 };
 
 /// A file's contents, decompressed if it is gzip, bzip2, xz or zstd.
 std::unique_ptr<Source> openFile(const std::string &path);
+/// A file's very bytes.
+std::unique_ptr<Source> openRawFile(const std::string &path);
 /// Text as UTF-8 without a byte-order mark.
 std::unique_ptr<Source> decodeText(std::unique_ptr<Source> source);
 
+/// A file in TMPDIR that has no name there, so that it cannot be left behind.
+class TemporaryFile {
+public:
+  TemporaryFile();
+  void append(const void *data, int64_t bytes);
+  /// From which this process can read what has been appended.
+  std::string path() const;
+
+private:
+  std::unique_ptr<FILE, int (*)(FILE *)> file{nullptr, std::fclose};
+};
+
 /// A path from which the contents of `source` can be read in any order. Unless they are a plain file's, they are copied
-/// to a temporary file that has no name, so that it cannot be left behind.
+/// to a temporary file.
 class SeekableFile {
 public:
   SeekableFile(Source &source, const std::string &origin, Progress &progress);
   std::string path;
 
 private:
-  std::unique_ptr<FILE, int (*)(FILE *)> copy{nullptr, std::fclose};
+  std::optional<TemporaryFile> copy;
 };
 
 /// libarchive converts members' names to the thread's locale, and refuses those that it cannot. This sets one that can.

@@ -22,10 +22,14 @@ std::atomic<int> deferredSignal = 0;
 
 } // namespace
 
-Staging::Staging(const std::vector<std::filesystem::path> &destinations) {
+uint64_t Staging::newToken() {
   std::random_device random;
+  return uint64_t{random()} << 32 | random();
+}
+
+Staging::Staging(const std::vector<std::filesystem::path> &destinations, uint64_t token) {
   for (const std::filesystem::path &destination : destinations) {
-    const std::string stem = destination.parent_path() / fmt::format(".sdlc-{:08x}{:08x}", random(), random());
+    const std::string stem = destination.parent_path() / fmt::format(".sdlc-{:016x}", token++);
     files.push_back({destination, stem + ".new", stem + ".old"});
   }
   active = this;
@@ -61,7 +65,8 @@ Staging::~Staging() {
 void Staging::removeLeftovers() const {
   for (const File &file : files) {
     unlink(file.temporary.c_str());
-    unlink(file.backup.c_str());
+    if (committing) // Another process must leave them for this one's `undo`.
+      unlink(file.backup.c_str());
   }
 }
 

@@ -9,12 +9,15 @@ namespace sdlc::formats {
 /// the process. Only one Staging may exist at a time.
 class Staging {
 public:
-  explicit Staging(const std::vector<std::filesystem::path> &destinations);
+  /// Processes with the same token share the files. One creates and commits them, and any removes them.
+  Staging(const std::vector<std::filesystem::path> &destinations, uint64_t token);
+  static uint64_t newToken();
   Staging(const Staging &) = delete;
   ~Staging();
 
   /// Creates the empty temporary file of the k-th destination, beside it, and returns its path.
   std::string create(size_t k);
+  const std::string &temporary(size_t k) const { return files[k].temporary; }
   /// If one rename fails, those before it are undone.
   void commit();
 

@@ -2,6 +2,7 @@
 
 #include "runtime/core/error.h"
 #include "runtime/core/memory_limit.h"
+#include "runtime/core/rounding.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,6 +10,13 @@
 #include <algorithm>
 
 namespace sdlc::formats {
+
+void discardPages(const void *data, int64_t bytes) {
+  const int64_t page = sysconf(_SC_PAGESIZE), start = reinterpret_cast<int64_t>(data);
+  const int64_t first = rt::roundUp(start, page), end = (start + bytes) / page * page;
+  if (first < end)
+    madvise(reinterpret_cast<void *>(first), end - first, MADV_DONTNEED);
+}
 
 void Storage::grow(int64_t bytes, double fractionRead) {
   const double predicted = 1.1 * static_cast<double>(bytes) / std::max(fractionRead, 1e-4);
@@ -38,11 +46,8 @@ void Storage::drain(Storage &part, double fractionRead) {
 }
 
 void Storage::discard(int64_t begin, int64_t end) {
-  if (end - begin < (1 << 20))
-    return;
-  const auto page = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
-  char *first = data() + begin + -reinterpret_cast<uintptr_t>(data() + begin) % page;
-  madvise(first, (data() + end - first) / page * page, MADV_DONTNEED);
+  if (end - begin >= (1 << 20))
+    discardPages(data() + begin, end - begin);
 }
 
 const void *Storage::giveTo(Array &array) && {

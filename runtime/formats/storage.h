@@ -7,6 +7,9 @@
 
 namespace sdlc::formats {
 
+/// Returns the whole pages within some bytes to the system. Their contents are lost.
+void discardPages(const void *data, int64_t bytes);
+
 /// The bytes of an array being built. Capacity that is never written costs no memory.
 class Storage {
 public:
@@ -28,7 +31,7 @@ public:
   /// Moves the contents of `part` to the end.
   void drain(Storage &part, double fractionRead);
 
-  /// Returns the whole pages between two byte positions to the system. Their contents are lost.
+  /// As discardPages, between two byte positions, where that is worth a system call.
   void discard(int64_t begin, int64_t end);
   /// Hands the memory to `array`, and returns its address.
   const void *giveTo(Array &array) &&;

@@ -17,19 +17,12 @@ struct Matrix {
   NumberParser number;
   int64_t columns;
   std::optional<std::complex<double>> missing; ///< The bytes of a missing value, if plainly spelled and of the type.
-  Storage values;
 };
 
 /// A place that a column's cells go to.
 struct Use {
   size_t matrix;
   int64_t byteInRow;
-};
-
-/// The rows that a spreadsheet's user may have added below the data.
-struct Totals {
-  int64_t count = 0;
-  std::optional<bool> last; ///< Whether the last row is one; empty before any row.
 };
 
 bool labelsTotal(std::string_view cell) {
@@ -40,6 +33,8 @@ bool labelsTotal(std::string_view cell) {
 /// Either mark, an apostrophe, or a byte of a plain, no-break or narrow space.
 bool separatesDigits(char c) { return std::string_view(",.' \u00A0\u202F").find(c) != std::string_view::npos; }
 
+} // namespace
+
 struct Table {
   TableLayout layout;
   std::optional<std::string> missing; ///< The number that stands for a missing value.
@@ -47,8 +42,9 @@ struct Table {
   std::vector<std::vector<Use>> uses; ///< By column.
   std::vector<size_t> runs;           ///< How many columns from each on, short of the last, go to adjacent places only.
   std::vector<Matrix> matrices;
-  Totals totals;
 };
+
+namespace {
 
 std::vector<size_t> findRuns(const Table &table) {
   std::vector<size_t> runs(table.uses.size());
@@ -78,8 +74,9 @@ bool fillMissing(const Matrix &matrix, char *element) {
 
 class RowParser : public LineParser {
 public:
-  explicit RowParser(Table &table)
-      : table(table), dialect(table.layout.dialect), own(table.matrices.size()), rows(own.size()) {}
+  RowParser(const Table &table, std::vector<Storage> &shared, Totals &sharedTotals)
+      : table(table), dialect(table.layout.dialect), shared(shared), sharedTotals(sharedTotals),
+        own(table.matrices.size()), rows(own.size()) {}
 
   const char *parseLine(const char *p, const char *end) override {
     const char *start = dialect.skipPadding(p);
@@ -116,9 +113,8 @@ public:
 
   void commit(double fractionRead) override {
     for (size_t k = 0; k < own.size(); ++k)
-      table.matrices[k].values.drain(own[k], fractionRead);
-    if (const Totals seen = std::exchange(totals, {}); seen.last)
-      table.totals = {table.totals.count + seen.count, seen.last};
+      shared[k].drain(own[k], fractionRead);
+    sharedTotals.add(std::exchange(totals, {}));
   }
 
 private:
@@ -195,8 +191,10 @@ private:
                        name.empty() || quote(name).size() != name.size() + 2 ? std::to_string(column) : name);
   }
 
-  Table &table;
+  const Table &table;
   const Dialect dialect;
+  std::vector<Storage> &shared;
+  Totals &sharedTotals;
   std::vector<Storage> own;
   std::vector<char *> rows; ///< Each matrix's current one.
   std::vector<std::string_view> cells;
@@ -205,43 +203,57 @@ private:
 
 } // namespace
 
-std::vector<Array> readTable(Source &source, const Request &request) {
+TableReader::TableReader(Lines &lines, const Request &request) : request(request) {
   request.allowOptions("a table", {"header", "skip", "delimiter", "decimal", "missing", "totals"});
   const std::optional<char> skipsTotals = request.spec.choiceOption("totals", {{"keep", 0}, {"skip", 1}});
-  Lines lines(source, true);
-  Table table{readTableLayout(lines, request.spec), request.spec.option("missing"), skipsTotals == 1};
-  if (table.missing && !isNumber(*table.missing))
-    rt::fail("the option missing takes a number or nan, not {}", quote(*table.missing));
-  table.uses.resize(table.layout.columns.size());
+  Table found{readTableLayout(lines, request.spec), request.spec.option("missing"), skipsTotals == 1};
+  if (found.missing && !isNumber(*found.missing))
+    rt::fail("the option missing takes a number or nan, not {}", quote(*found.missing));
+  found.uses.resize(found.layout.columns.size());
   for (const Wanted &wanted : request.wanted) {
-    const size_t matrix = table.matrices.size();
+    const size_t matrix = found.matrices.size();
     int64_t columns = 0;
-    for (const size_t column : table.layout.select(request.selection(matrix)))
-      table.uses[column].push_back({matrix, columns++ * bytesOf(wanted.dtype)});
-    table.matrices.push_back({NumberParser(wanted.dtype, table.layout.dialect.decimalMark), columns,
-                              missingElement(table.missing, wanted.dtype)});
+    for (const size_t column : found.layout.select(request.selection(matrix)))
+      found.uses[column].push_back({matrix, columns++ * bytesOf(wanted.dtype)});
+    found.matrices.push_back({NumberParser(wanted.dtype, found.layout.dialect.decimalMark), columns,
+                              missingElement(found.missing, wanted.dtype)});
   }
-  table.runs = findRuns(table);
-  lines.parseRest(request, [&] { return std::make_unique<RowParser>(table); });
-  if (!skipsTotals && table.totals.last == true && table.totals.count == 1)
-    rt::fail("its last row is labelled as a total; add :totals=skip or :totals=keep to the file's name");
-
-  std::vector<Array> arrays;
-  for (auto &[number, columns, missing, values] : table.matrices) {
-    const int64_t rows = values.size() / number.elementBytes() / columns;
-    arrays.push_back(denseArray(number.dtype(), {rows, columns}, std::move(values)));
-  }
-  return arrays;
+  found.runs = findRuns(found);
+  table = std::make_shared<const Table>(std::move(found));
 }
 
-void writeTable(Sink &sink, const Array &array, char delimiter, rt::Team &team) {
-  const int64_t columns = array.shape.size() < 2 ? 1 : array.shape[1];
-  writeText(sink, array.size(), team, [&](std::string &text, int64_t begin, int64_t end) {
+TableReader::Rows TableReader::readRows(Lines &lines) const {
+  Rows rows;
+  std::vector<Storage> values(table->matrices.size());
+  lines.parseRest(request, [&] { return std::make_unique<RowParser>(*table, values, rows.totals); });
+  for (size_t k = 0; k < values.size(); ++k) {
+    const Matrix &matrix = table->matrices[k];
+    const int64_t count = values[k].size() / matrix.number.elementBytes() / matrix.columns;
+    rows.arrays.push_back(denseArray(matrix.number.dtype(), {count, matrix.columns}, std::move(values[k])));
+  }
+  return rows;
+}
+
+void TableReader::check(const Totals &totals) const {
+  if (!request.spec.option("totals") && totals.last == true && totals.count == 1)
+    rt::fail("its last row is labelled as a total; add :totals=skip or :totals=keep to the file's name");
+}
+
+std::vector<Array> readTable(Source &source, const Request &request) {
+  Lines lines(source, true);
+  const TableReader reader(lines, request);
+  const TableReader::Rows rows = reader.readRows(lines);
+  reader.check(rows.totals);
+  return rows.arrays;
+}
+
+Printer tablePrinter(const Array &elements, int64_t firstPosition, std::span<const int64_t> shape, char delimiter) {
+  return [=, columns = shape.size() < 2 ? 1 : shape[1]](std::string &text, int64_t begin, int64_t end) {
     for (int64_t k = begin; k < end; ++k) {
-      printElement(text, array, k, true);
-      text += (k + 1) % columns == 0 ? '\n' : delimiter;
+      printElement(text, elements, k, true);
+      text += (firstPosition + k + 1) % columns == 0 ? '\n' : delimiter;
     }
-  });
+  };
 }
 
 } // namespace sdlc::formats

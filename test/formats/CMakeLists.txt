@@ -1,6 +1,9 @@
 add_executable(sdlc-convert convert.cpp)
 target_link_libraries(sdlc-convert PRIVATE sdlc-formats)
-set_target_properties(sdlc-convert PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(sdlc-convert-ranks convert_ranks.cpp)
+target_compile_options(sdlc-convert-ranks PRIVATE -O1)
+target_link_libraries(sdlc-convert-ranks PRIVATE sdlc-distributed-files)
+set_target_properties(sdlc-convert sdlc-convert-ranks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 option(SDLC_FUZZ "Build sdlc-fuzz-formats, the readers under libFuzzer, ASan and UBSan (needs clang)" OFF)
 if(SDLC_FUZZ)

@@ -1,6 +1,10 @@
 """Drives sdlc-convert, which reads and writes files exactly as `sdlc run` does."""
 
+import os
+import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import scipy.sparse
@@ -31,6 +35,8 @@ class Files:
         return path
 
     def command(self, spec, *outputs, threads=3, **keywords):
+        if "SDLC_KEEP_READS" in os.environ and not keywords:
+            self._keep(str(spec), outputs)
         words = [self.tool, "--threads", str(threads), str(spec), *outputs]
         return subprocess.run(
             words, cwd=self.folder, capture_output=True, text=True, errors="replace", check=False, **keywords
@@ -54,6 +60,15 @@ class Files:
         process = self.command(spec, *outputs, **keywords)
         assert process.returncode == 1, f"exit status {process.returncode}: {process.stdout}{process.stderr}"
         return process.stderr
+
+    def _keep(self, spec, outputs):
+        """Copies the input to a new folder, with a note of how it is read, for the tests on ranks."""
+        folder = Path(tempfile.mkdtemp(dir=os.environ["SDLC_KEEP_READS"]))
+        spec = spec.removeprefix(f"{self.folder}/")
+        for path in self.folder.iterdir():
+            if spec.startswith(path.name):
+                (shutil.copytree if path.is_dir() else shutil.copy)(path, folder / path.name)
+        (folder / "words").write_text("\t".join([spec, *(output.split("=")[0] + "=-" for output in outputs)]))
 
     @staticmethod
     def _load(path):
