@@ -63,11 +63,13 @@ class Files:
 
     def _keep(self, spec, outputs):
         """Copies the input to a new folder, with a note of how it is read, for the tests on ranks."""
-        folder = Path(tempfile.mkdtemp(dir=os.environ["SDLC_KEEP_READS"]))
         spec = spec.removeprefix(f"{self.folder}/")
-        for path in self.folder.iterdir():
-            if spec.startswith(path.name):
-                (shutil.copytree if path.is_dir() else shutil.copy)(path, folder / path.name)
+        paths = [path for path in self.folder.iterdir() if spec.startswith(path.name)]
+        if any(path.stat().st_size > 8 << 20 for path in paths):  # Some are holes, larger than the memory.
+            return
+        folder = Path(tempfile.mkdtemp(dir=os.environ["SDLC_KEEP_READS"]))
+        for path in paths:
+            (shutil.copytree if path.is_dir() else shutil.copy)(path, folder / path.name)
         (folder / "words").write_text("\t".join([spec, *(output.split("=")[0] + "=-" for output in outputs)]))
 
     @staticmethod
