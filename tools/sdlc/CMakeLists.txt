@@ -40,9 +40,14 @@ target_include_directories(sdlc PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(sdlc PRIVATE -O1)
 target_link_libraries(sdlc PRIVATE sdlc-program nlohmann_json::nlohmann_json xxhash)
 
-# Everything that `sdlc` uses while it runs.
+# Everything that `sdlc` uses while it runs, without ranks and with them.
+add_custom_target(sdlc-serial-tools)
+add_dependencies(sdlc-serial-tools sdlc sdlc-frontend sdlc-interp)
 add_custom_target(sdlc-tools)
-add_dependencies(sdlc-tools sdlc sdlc-frontend sdlc-interp sdlc-runtime-mpi sdlc-distributed-program sdlc-distributed-files)
+add_dependencies(sdlc-tools sdlc-serial-tools sdlc-runtime-mpi sdlc-distributed-program sdlc-distributed-files)
+if(TARGET sdlc-smpi)
+  add_dependencies(sdlc-tools sdlc-smpi)
+endif()
 if(TARGET sdlc-header)
-  add_dependencies(sdlc-tools sdlc-header)
+  add_dependencies(sdlc-serial-tools sdlc-header)
 endif()

@@ -43,6 +43,8 @@ public:
       fmt::print(stderr, "sdlc: built the libraries only; for the program, build on a machine of that architecture\n");
     else
       fs::copy_file(code.program(kernel), product(name));
+    if (options.smpi)
+      code.linkSimulated(kernel, product(name + ".smpi"));
   }
 
   void publish() const {

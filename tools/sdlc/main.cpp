@@ -78,7 +78,7 @@ void runOnRanks(Module &module, const program::RunOptions &running) {
   if (!isLaunched) // Otherwise the ranks find any mistake together, and report it once.
     std::ignore = program::Request(module.kernel(), running);
   const Command command = Command{code.program(module.kernel())} + running.words();
-  program::launch(command, isLaunched ? 0 : running.ranks, module.options.verbose);
+  program::launch(module.kernel().name, command, isLaunched ? 0 : running.ranks, module.options.verbose);
 }
 
 void runCommand(Words words) {
@@ -132,8 +132,10 @@ void buildCommand(Words words) {
   CompileOptions options;
   line.text("-o", "FOLDER", folder, "Where to write them (default: out)");
   line.text("--depfile", "FILE", depfile, "Write a Make rule with the files that NAME.h and the rest depend on");
+  line.flag("--smpi", options.smpi, "As --mpi, and write NAME.smpi too: the program for SimGrid's smpirun");
   if (!parseCompilation(line, words, options))
     return;
+  options.mpi = options.mpi || options.smpi;
   // Built code travels, and checks only the level of the CPU that it finds, so it must use no other feature of this
   // one.
   if (const int level = rt::hostX86Level(); options.arch == "native")

@@ -25,6 +25,13 @@ std::vector<std::string> hostCpu() {
   return lines;
 }
 
+Command programLibraries(bool mpi) {
+  const Command serial{installed("lib/libsdlc-program.a"), installed("lib/libsdlc-formats.a")};
+  if (!mpi)
+    return serial;
+  return Command{installed("lib/libsdlc-distributed-program.a"), installed("lib/libsdlc-distributed-files.a")} + serial;
+}
+
 /// The cached file for `key()`, which `make(path)` writes if there is none. The key is taken again afterwards, since a
 /// tool that it covers may have been rebuilt meanwhile.
 template <class Key, class Make> fs::path cached(Cache &cache, const char *file, const Key &key, const Make &make) {
@@ -104,10 +111,7 @@ std::string NativeKernel::glue(const sdlc_kernel &kernel, const Scratch &work) c
 fs::path NativeKernel::program(const sdlc_kernel &kernel) const {
   const fs::path code = object();
   const std::string source = programSource(described(kernel), options.mpi);
-  Command libraries{installed("lib/libsdlc-program.a"), installed("lib/libsdlc-formats.a")};
-  if (options.mpi)
-    libraries = Command{installed("lib/libsdlc-distributed-program.a"), installed("lib/libsdlc-distributed-files.a")} +
-                libraries;
+  const Command libraries = programLibraries(options.mpi);
   const auto key = [&] {
     Digest digest = Digest().text(source).contents(code).contents(runtimeLibrary()).identity("/proc/self/exe");
     for (const std::string &library : libraries)
@@ -119,6 +123,19 @@ fs::path NativeKernel::program(const sdlc_kernel &kernel) const {
              split(configuration::kFormatsLibraries, ';'),
          output);
   });
+}
+
+// The simulator loads a shared library and calls its main. Ours comes first, so the real MPI is not needed.
+void NativeKernel::linkSimulated(const sdlc_kernel &kernel, const std::string &output) const {
+  const fs::path calls = installedPath("lib/libsdlc-smpi.a");
+  if (!fs::exists(calls))
+    rt::fail("--smpi needs SimGrid; install libsimgrid-dev, then run `cmake {0} && cmake --build {0}`",
+             installedPath("").string());
+  link(Command{"-shared", "-Wl,-Bsymbolic",
+               compileC(programSource(described(kernel), true), cache.scratch() / "sdlc_main"), object(),
+               "-Wl,--whole-archive", calls, "-Wl,--no-whole-archive,--exclude-libs,ALL", "-lsimgrid"} +
+           programLibraries(true) + split(configuration::kFormatsLibraries, ';'),
+       output);
 }
 
 void NativeKernel::requireRunnable() const {

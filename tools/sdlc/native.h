@@ -18,6 +18,8 @@ public:
 
   /// The kernel's program, which takes the inputs and options of a run.
   fs::path program(const sdlc_kernel &kernel) const;
+  /// Links the same program for SimGrid's `smpirun`.
+  void linkSimulated(const sdlc_kernel &kernel, const std::string &output) const;
   /// Compiles what C callers and the program call, in `work`, and returns the object file.
   std::string glue(const sdlc_kernel &kernel, const Scratch &work) const;
 

@@ -15,6 +15,7 @@ struct CompileOptions {
   std::string target = "cpu";
   std::string arch = "native";
   bool mpi = false;
+  bool smpi = false;        ///< Whether to link the program for SimGrid's simulated MPI too.
   std::optional<int> sStep; ///< The default of built code, as rt::Context::sStep.
   bool remarks = false;     ///< Whether to show why loops were not rewritten.
   bool checkFinite = false;
