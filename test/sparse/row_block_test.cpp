@@ -208,7 +208,7 @@ TYPED_TEST(RowBlocks, ScotchSeparatesManyComponentsAlikeEachTime) {
     for (int64_t column = row / 4 * 4; column < row / 4 * 4 + 4 - row % 2; ++column)
       cliques[row].push_back(column);
   const Pattern pattern = shuffled(this->random, cliques);
-  this->machine.withinNode = {4e-4, 6.4e6 * sizeof(TypeParam)};
+  this->machine.withinNode = {4e-4, 1e6};
   Bounds bounds{0};
   for (int rank = 1; rank <= this->size; ++rank)
     bounds.push_back(rank == 1 && this->size > 2 ? 0 : 24000 * rank / this->size);
