@@ -6,6 +6,12 @@ namespace sdlc::lowering {
 
 using Kernel = mlir::func::FuncOp;
 
+// sstep/
+
+/// Gives each loop that qualifies a second form, which runs blocks of s iterations with one reduction. Expects one map
+/// for each operator, with views inlined and invariants hoisted.
+void deriveSteps(Kernel kernel);
+
 // simplify/: the global program, one op per array.
 
 /// Folds, removes repeated and dead work, moves scalars and extent checks to where their operands are known, and gives

@@ -6,6 +6,11 @@
 namespace sdlc::lowering {
 namespace {
 
+void sStep(Kernel kernel) {
+  for (auto *pass : {tidy, inferExtents, inlineViews, hoistInvariants, deriveSteps})
+    pass(kernel);
+}
+
 void simplify(Kernel kernel) {
   for (auto *pass : {tidy, inferExtents, inlineViews, hoistInvariants, inspectMatrices, inlineMaps, narrowPairs,
                      widenSums, inlineMaps, isolateUpdates, hoistInvariants})
@@ -18,8 +23,9 @@ void fuse(Kernel kernel) {
     pass(kernel);
 }
 
-constexpr size_t kStageCount = 5;
+constexpr size_t kStageCount = 6;
 constexpr NamedPass kPasses[] = {
+    {"s-step", "Stage: derive the communication-avoiding forms of loops", sStep},
     {"simplify", "Stage: simplify the global program", simplify},
     {"partition", "Stage: turn the program into one rank's share", partition},
     {"fuse", "Stage: group the program into sweeps", fuse},

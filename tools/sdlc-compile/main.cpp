@@ -26,6 +26,7 @@ cl::opt<std::string> arch("arch", cl::init("native"), cl::desc("native, x86-64-v
 cl::opt<std::string> after("after", cl::desc("Print after trace, simplify, fuse, plan-memory, lower, llvm or asm"),
                            cl::cat(category));
 cl::opt<bool> mpi("mpi", cl::desc("Partition the kernels, to run on any number of ranks"), cl::cat(category));
+cl::opt<bool> remarks("remarks", cl::desc("Say why a loop has no s-step form"), cl::cat(category));
 cl::opt<bool> checkFinite("check-finite", cl::desc("Stop at the first NaN or infinity"), cl::cat(category));
 
 LogicalResult fail(const Twine &message) {
@@ -75,6 +76,13 @@ LogicalResult run() {
     return fail("there is no architecture " + arch);
   MLIRContext context(dialects(), MLIRContext::Threading::DISABLED);
   context.loadAllAvailableDialects();
+  const ScopedDiagnosticHandler showRemarks(&context, [](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Remark)
+      return failure();
+    if (remarks)
+      llvm::errs() << sdlc::sdl::sourcePrefix(diagnostic.getLocation()) << "remark: " << diagnostic << "\n";
+    return success();
+  });
   const OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(input, &context);
   std::string error;
   const std::unique_ptr<llvm::ToolOutputFile> output = openOutputFile(outputPath, &error);

@@ -1,0 +1,239 @@
+// The s-step form alternates between runs of blocks, for as long as they get somewhere, and stretches of the
+// classical loop.
+#include "lowering/sstep/blocks.h"
+
+#include "lowering/partition/narrow_extents.h"
+#include "lowering/sstep/choice.h"
+#include "lowering/sstep/steps.h"
+
+namespace sdlc::lowering::sstep {
+namespace {
+
+/// What the loops around a block carry.
+struct Progress {
+  Values user;
+  Value counter, exited;
+  Value length; ///< Of the next block.
+  Interval interval;
+
+  Values pack() const { return joined(user, counter, exited, length, interval.centre, interval.half); }
+  static Progress unpack(ValueRange values) {
+    const ValueRange own = values.take_back(5);
+    return {values.drop_back(5), own[0], own[1], own[2], {own[3], own[4]}};
+  }
+};
+
+class BlockedForm {
+public:
+  explicit BlockedForm(const Span &span)
+      : span(span), loop(span.loop), b(loop.getLoc(), loop), fixed(fixedAxes(span)),
+        narrowAlready(loop->getParentOfType<func::FuncOp>()) {}
+
+  void build() {
+    choice = chooseSteps(b, span);
+    const Values results = b.branch(b.both(b.atMost(b.integer(2), choice), assumptions()),
+                                    [&](bool blocked) { return blocked ? alternate() : Values(loop.getInits()); });
+    auto branch = cast<scf::IfOp>(loop->getPrevNode());
+    loop.replaceAllUsesWith(results);
+    loop->moveBefore(branch.elseYield());
+    branch.elseYield()->setOperands(loop.getResults());
+  }
+
+private:
+  bool isHoisted() const { return span.kind == BasisKind::Constant; }
+  const Values &shapeOf(Value vector) const { return span.phases[span.phaseOf.lookup(vector)].shape; }
+
+  /// A basis is built before any check of its block. Where one fails, the classical loop says so at the right time.
+  Value assumptions() {
+    Value hold = b.flag(true);
+    loop.walk([&](RequireOp check) {
+      if (span.isInvariant(check.getCondition()))
+        hold = b.both(hold, check.getCondition());
+    });
+    auto hasShape = [&](Value array, Value name) {
+      for (auto [extent, wanted] : llvm::zip(extentsOf(b, array), shapeOf(name)))
+        hold = b.both(hold, b.equal(extent, wanted));
+    };
+    for (auto [vector, phase] : span.phaseOf) {
+      if (span.isCarried(vector))
+        hasShape(loop.getInits()[cast<BlockArgument>(vector).getArgNumber() - 1], vector);
+      else if (span.isInvariant(vector))
+        hasShape(vector, vector);
+    }
+    return hold;
+  }
+
+  Values wholeExtents(ValueRange extents) {
+    return llvm::map_to_vector<6>(extents, [&](Value extent) {
+      if (!wholes.contains(extent) && span.isInvariant(extent) && !narrowAlready.contains(extent))
+        wholes.map(extent, b.whole(extent));
+      return wholes.lookupOrDefault(extent);
+    });
+  }
+
+  /// Gives narrow work extents and vectors of its own. Were ranks to split them, each step would communicate.
+  void keepNarrowWhole() {
+    SetVector<Value> used;
+    loop.getBody()->walk([&](Operation *op) {
+      auto map = dyn_cast<MapOp>(op);
+      if (isa<MapOp>(op->getParentOp()) || llvm::any_of(op->getResults(), [&](Value v) { return span.isWide(v); }))
+        return;
+      if (map && (span.products.contains(op) || span.ahead.batched.contains(op)))
+        used.insert_range(map.getInits());
+      else if (isa<MapOp, LoadOp, CallOp>(op))
+        used.insert_range(usedValues(op));
+      if (map)
+        for (auto [axis, extent] : llvm::enumerate(map.getExtents()))
+          if (!span.products.contains(op) || (span.wide.indicesOf(map) & axisBit(static_cast<int>(axis))) == 0)
+            wholeExtents(extent);
+    });
+    for (Value array : used) {
+      if (!isArray(array) || !span.isInvariant(array))
+        continue;
+      if (isFresh(array)) {
+        wholeExtents(extentsOf(b, array));
+        b.clone(*array.getDefiningOp(), wholes);
+      } else if (rankOf(array) == 1) {
+        wholes.map(array, b.reshape(array, wholeExtents(extentsOf(b, array))));
+      }
+    }
+  }
+
+  /// The narrow carried arrays, moved into whole extents or back.
+  Values moveNarrow(ValueRange user, bool toWhole) {
+    Values moved = user;
+    for (auto [value, carried] : llvm::zip(moved, loop.getCarried()))
+      if (const std::optional<Values> extents = steadyExtents(loop, carried);
+          extents && isArray(carried) && !span.isWide(carried))
+        value = b.reshape(value, toWhole ? wholeExtents(*extents) : *extents);
+    return moved;
+  }
+
+  Values alternate() {
+    keepNarrowWhole();
+    Progress first{
+        loop.getInits(), b.integer(0), b.flag(false), isHoisted() ? loop.getCount() : choice, {b.real(0), b.real(0)}};
+    for (auto [init, carried] : llvm::zip(first.user, loop.getCarried())) {
+      if (span.isWide(carried))
+        init = b.reshape(init, shapeOf(carried));
+      else if (const std::optional<Values> extents = steadyExtents(loop, carried))
+        wholeExtents(*extents);
+    }
+    auto round = [&](Value, ValueRange carried) {
+      const Progress before = Progress::unpack(carried.drop_back());
+      Progress now = runBlocks(before);
+      b.breakIf(isFinished(now), joined(now.pack(), carried.back()));
+      Value stretch;
+      if (isHoisted()) {
+        stretch = b.select(isEarly(now), b.sub(choice, b.integer(2)), loop.getCount());
+      } else {
+        Value idle = b.atMost(b.sub(now.counter, before.counter), b.integer(1));
+        stretch = b.select(idle, b.max(b.add(carried.back(), carried.back()), b.integer(1)), b.integer(1));
+      }
+      now = runClassical(now, stretch);
+      b.breakIf(isFinished(now), joined(now.pack(), stretch));
+      return joined(now.pack(), stretch);
+    };
+    Values results = b.loop(loop.getCount(), joined(first.pack(), b.integer(0)), round, fixed);
+    results.truncate(loop.getNumResults());
+    return results;
+  }
+
+  Value isFinished(const Progress &now) { return b.either(now.exited, b.atMost(loop.getCount(), now.counter)); }
+  Value isEarly(const Progress &now) { return b.atMost(b.add(now.counter, b.integer(3)), choice); }
+
+  Progress runClassical(Progress now, Value stretch) {
+    const size_t count = loop.getNumResults();
+    auto body = [&](Value step, ValueRange carried) {
+      IRMapping mapping;
+      mapping.map(loop.getBody()->getArgument(0), b.add(now.counter, step));
+      mapping.map(loop.getCarried(), carried);
+      for (Operation &op : loop.getBody()->without_terminator())
+        if (auto exit = dyn_cast<BreakIfOp>(b.clone(op, mapping))) {
+          const OpBuilder::InsertionGuard guard(b);
+          b.setInsertionPoint(exit);
+          exit.getValuesMutable().append({step, b.flag(true)});
+        }
+      const Values next = llvm::map_to_vector<6>(loop.getBody()->getTerminator()->getOperands(),
+                                                 [&](Value value) { return mapping.lookupOrDefault(value); });
+      return joined(next, b.add(step, b.integer(1)), b.flag(false));
+    };
+    const Values results = b.loop(b.min(stretch, b.sub(loop.getCount(), now.counter)),
+                                  joined(now.user, b.integer(0), b.flag(false)), body, fixed);
+    b.host("count_fallback", results[count]);
+    now.user.assign(results.begin(), results.begin() + static_cast<int64_t>(count));
+    now.counter = b.add(now.counter, results[count]);
+    now.exited = results.back();
+    return now;
+  }
+
+  Progress runBlocks(Progress first) {
+    first.user = moveNarrow(first.user, true);
+    Value count = isHoisted() ? b.select(isEarly(first), b.integer(0), b.integer(1)) : loop.getCount();
+    Progress last = Progress::unpack(b.loop(
+        count, first.pack(), [&](Value, ValueRange carried) { return runBlock(Progress::unpack(carried)); }, fixed));
+    last.user = moveNarrow(last.user, false);
+    return last;
+  }
+
+  /// An exit that the body reaches with scalar work alone needs no basis.
+  void takeLeadingExit(Progress now, const Start &start) {
+    Block *body = loop.getBody();
+    const auto end =
+        llvm::find_if(*body, [](Operation &op) { return !isPure(&op) || llvm::any_of(op.getResults(), isArray); });
+    auto exit = end != body->end() ? dyn_cast<BreakIfOp>(*end) : nullptr;
+    if (!exit)
+      return;
+    IRMapping mapping = start.values;
+    mapping.map(body->getArgument(0), start.counter);
+    for (Operation &op : llvm::make_range(body->begin(), end))
+      b.clone(op, mapping);
+    for (auto [value, passed] : llvm::zip(now.user, exit.getValues()))
+      value = span.phaseOf.contains(passed) ? sourceValue(span, start, passed) : mapping.lookupOrDefault(passed);
+    now.exited = b.flag(true);
+    b.breakIf(mapping.lookupOrDefault(exit.getCondition()), now.pack());
+  }
+
+  Values runBlock(Progress now) {
+    Start start{now.counter, wholes};
+    start.values.map(loop.getCarried(), now.user);
+    takeLeadingExit(now, start);
+
+    Basis basis;
+    Value planned = basis.steps = b.whole(b.min(now.length, b.sub(loop.getCount(), now.counter)));
+    basis.interval = now.interval;
+    (span.kind == BasisKind::Powers ? buildChains : buildPanels)(b, span, start, basis);
+    buildGrams(b, span, basis);
+    now.interval = widenInterval(b, span, basis);
+    const Steps steps = runOnCoordinates(b, span, start, basis);
+
+    Value blind = b.both(b.flag(span.kind == BasisKind::Powers), b.equal(basis.interval.half, b.real(0)));
+    now.length = b.host("count_block", {choice, planned, steps.completed, b.select(blind, b.integer(1), b.integer(0))},
+                        b.getI64Type());
+    now.counter = b.add(now.counter, steps.completed);
+    now.exited = steps.exited;
+    if (isHoisted())
+      now.length = planned;
+    for (auto [value, next, carried] : llvm::zip(now.user, steps.carried, loop.getCarried()))
+      value = span.isWide(carried) ? value : next;
+    b.breakIf(b.both(b.equal(steps.completed, b.integer(0)), b.isNot(steps.exited)), now.pack());
+    for (auto [value, next, carried] : llvm::zip(now.user, steps.carried, loop.getCarried()))
+      value = span.isWide(carried) ? recover(b, span, basis, span.phaseOf.lookup(carried), next) : next;
+    b.breakIf(b.either(isFinished(now), b.atMost(steps.completed, b.integer(1))), now.pack());
+    return now.pack();
+  }
+
+  const Span &span;
+  LoopOp loop;
+  Builder b;
+  SmallVector<int64_t> fixed;
+  NarrowExtents narrowAlready;
+  Value choice;
+  IRMapping wholes;
+};
+
+} // namespace
+
+void addBlockedForm(const Span &span) { BlockedForm(span).build(); }
+
+} // namespace sdlc::lowering::sstep

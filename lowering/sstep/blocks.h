@@ -1,0 +1,10 @@
+#pragma once
+
+#include "lowering/sstep/span.h"
+
+namespace sdlc::lowering::sstep {
+
+/// Puts a loop into one side of a branch, and its s-step form into the other. The cost model chooses at run time.
+void addBlockedForm(const Span &span);
+
+} // namespace sdlc::lowering::sstep

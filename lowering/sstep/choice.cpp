@@ -1,0 +1,116 @@
+// Describes an iteration to the cost model in runtime/sstep.
+#include "lowering/sstep/choice.h"
+
+namespace sdlc::lowering::sstep {
+namespace {
+
+Value product(Builder &b, ValueRange extents) {
+  Value size = b.real(1);
+  for (Value extent : extents)
+    size = b.mul(size, b.widen(extent));
+  return size;
+}
+
+/// The sums that have to wait for each other in one classical iteration.
+int countRounds(const Span &span) {
+  LoopOp loop = span.loop;
+  DenseMap<Value, int> rounds;
+  int most = 1;
+  for (Operation &op : *loop.getBody()) {
+    int round = 0;
+    for (Value value : usedValues(&op))
+      round = std::max(round, rounds.lookup(value));
+    round += span.products.contains(&op) ? 1 : 0;
+    for (Value result : op.getResults())
+      rounds[result] = round;
+    most = std::max(most, round);
+  }
+  return most;
+}
+
+/// The invariant arrays that these ops read, directly or through the values that they use.
+SetVector<Value> dataOf(const Span &span, SetVector<Operation *> ops) {
+  SetVector<Value> arrays;
+  for (size_t next = 0; next < ops.size(); ++next) {
+    for (Value value : usedValues(ops[next])) {
+      if (span.isInvariant(value) && isArray(value) && !isFresh(value))
+        arrays.insert(value);
+      else if (!span.isInvariant(value) && !span.isState(value) && value.getDefiningOp() != nullptr && isArray(value))
+        ops.insert(value.getDefiningOp());
+    }
+  }
+  return arrays;
+}
+
+/// The most blocks into which any of the arrays is split.
+Value countParts(Builder &b, ValueRange arrays) {
+  Value most = b.integer(1);
+  for (Value array : arrays) {
+    Value parts = b.integer(1);
+    for (int axis = 0; axis < rankOf(array); ++axis)
+      parts = b.mul(parts, BlocksOp::create(b, array, axis));
+    most = b.max(most, parts);
+  }
+  return most;
+}
+
+} // namespace
+
+Value chooseSteps(Builder &b, const Span &span) {
+  LoopOp loop = span.loop;
+  SetVector<Operation *> readers(span.ahead.batched);
+  int exchanges = 0, collectives = 0;
+  for (const auto &[last, linear] : span.applications) {
+    readers.insert_range(linear.ops);
+    bool shifts = false, mixes = false;
+    for (Operation *op : llvm::make_filter_range(linear.ops, llvm::IsaPred<MapOp>)) {
+      auto map = cast<MapOp>(op);
+      const IndexSpace space = map.describe();
+      shifts |= map.isSparse() || llvm::is_contained(space.roles, Role::NeighbourReading);
+      mixes |= llvm::is_contained(space.roles, Role::Reduced);
+    }
+    (mixes ? collectives : exchanges) += mixes || shifts ? 1 : 0;
+  }
+  Value fixedRows = b.real(0), rowsPerStep = b.real(0), length = b.real(0), bytes = b.real(0);
+  for (const Panel &panel : span.panels) {
+    readers.insert(panel.map());
+    Value &rows = panel.varies ? rowsPerStep : fixedRows;
+    rows = b.add(rows, panel.free < 0 ? b.real(1) : b.widen(panel.map().getExtents()[panel.free]));
+  }
+  const SetVector<Value> data = dataOf(span, readers);
+  for (Value array : data) {
+    const unsigned width = getElementTypeOrSelf(array).getIntOrFloatBitWidth();
+    bytes = b.add(bytes, b.mul(product(b, extentsOf(b, array)), b.real((width + 7) / 8)));
+  }
+  Values split(data.begin(), data.end());
+  for (auto [carried, init] : llvm::zip(loop.getCarried(), loop.getInits()))
+    if (span.isWide(carried))
+      split.push_back(init);
+  size_t passive = 0;
+  for (const Phase &phase : span.phases) {
+    length = b.max(length, product(b, phase.shape));
+    passive = std::max(passive, phase.passive.size());
+  }
+  if (span.wide.hasOneAxis())
+    length = b.widen(span.wide.extent);
+  if (span.period > 0)
+    rowsPerStep = b.real(static_cast<double>(span.chains.size() * span.depth) / span.period);
+  fixedRows = b.add(fixedRows, b.real(static_cast<double>(passive + span.chains.size())));
+  const auto guarded = llvm::count_if(span.products, [&](const auto &each) { return span.needsGuard(each.second); });
+
+  const Values common{countParts(b, split),         loop.getCount(),   length, fixedRows, bytes,
+                      b.integer(countRounds(span)), b.integer(guarded)};
+  if (span.kind == BasisKind::Constant)
+    return b.host("choose_hoisting", joined(common, b.integer(loop.getOps<BreakIfOp>().empty() ? 0 : 1)),
+                  b.getI64Type());
+  if (span.kind == BasisKind::Samples) {
+    const bool sparse = llvm::any_of(span.panels, [](const Panel &panel) { return panel.map().isSparse(); });
+    return b.host("choose_samples", joined(common, rowsPerStep, sparse ? bytes : b.real(0)), b.getI64Type());
+  }
+  return b.host("choose_powers",
+                joined(common, rowsPerStep, b.integer(span.period), b.integer(std::ssize(span.chains)),
+                       b.integer(exchanges), b.integer(collectives)),
+                b.getI64Type());
+}
+
+} // namespace sdlc::lowering::sstep

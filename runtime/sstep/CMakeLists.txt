@@ -1,0 +1,1 @@
+target_sources(sdlc-runtime PRIVATE chebyshev.cpp choice.cpp)

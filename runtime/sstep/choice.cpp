@@ -1,0 +1,151 @@
+// The cost model that chooses s, and the rule for each block's length.
+#include "runtime/core/memory_limit.h"
+#include "runtime/planner/machine.h"
+#include "runtime/sstep/entry_points.h"
+
+#include <cmath>
+
+namespace sdlc::rt {
+namespace {
+
+/// What starting a sweep costs, and how many of them a block and one of its steps have.
+constexpr double kSweepSeconds = 1e-7, kSweepsPerBlock = 30, kSweepsPerStep = 5, kSweepsPerIteration = 3;
+/// The part of the peak rate that a thin Gram product reaches.
+constexpr double kGramEfficiency = 0.5;
+/// The model is coarse, so it has to promise this much before it leaves the classical loop.
+constexpr double kLeastGain = 1.3;
+/// Longer blocks of powers seldom pass the guard.
+constexpr int64_t kMaxChosenPowers = 12, kMaxPowers = 64, kMaxChosenSamples = 128;
+/// A loop that may exit first runs for this many times the cost of hoisting, which bounds what an early exit wastes.
+constexpr double kPatience = 20;
+
+class Model {
+public:
+  Model(const Context *context, int64_t parts, double length)
+      : machine(context->machine != nullptr ? *context->machine : Machine{}), parts(static_cast<int>(parts)),
+        threads(context->team.size()), length(length / static_cast<double>(parts)),
+        // Ranks may have different limits, and must agree.
+        memory(context->ranks != nullptr
+                   ? static_cast<double>(machine.memoryBytes) / machine.sharing(this->parts, threads)
+                   : static_cast<double>(memoryLimit())) {}
+
+  double allreduce(double bytes) const { return parts > 1 ? machine.allreduceSeconds(bytes, parts, threads) : 0; }
+  double exchange() const { return machine.messageSeconds(8 * std::sqrt(length), parts, threads); }
+
+  /// One pass over so many of a rank's bytes.
+  double stream(double bytes) const {
+    return bytes / (bytes <= machine.rankCacheBytes(parts, threads) ? threads * machine.cacheBandwidth
+                                                                    : machine.rankBandwidth(parts, threads));
+  }
+  double vectors(double count) const { return stream(8 * count * length); }
+
+  /// Storing a basis, summing its Gram matrices and recovering the vectors.
+  double block(double rows, double phases) const {
+    const double entries = rows * rows * (2 * phases - 1);
+    return entries * length / (kGramEfficiency * threads * machine.flopRate) + 4 * vectors(phases * rows) +
+           allreduce(8 * entries) + kSweepsPerBlock * kSweepSeconds;
+  }
+
+  /// One iteration on coordinates.
+  double step(double rows, double guarded) const {
+    return (kSweepsPerStep + guarded) * kSweepSeconds + guarded * stream(8 * rows * rows) + 4 * stream(8 * rows);
+  }
+
+  bool fits(double rows, double phases) const { return 8 * phases * rows * (2 * length + 3 * rows) <= memory / 4; }
+
+  Machine machine;
+  int parts, threads;
+  double length, memory; ///< Of one rank.
+};
+
+/// The user's s, as far as memory allows, or else the s whose blocks take least time for each step.
+template <class Fits, class Seconds>
+int64_t choose(const Context *context, int64_t count, int64_t mostChosen, double classical, Fits fits, Seconds block) {
+  if (context->sStep != Context::kAutoSteps) {
+    int64_t s = std::min<int64_t>(context->sStep, count);
+    while (s > 1 && !fits(static_cast<double>(s)))
+      s /= 2;
+    return std::max<int64_t>(s, 1);
+  }
+  int64_t best = 1;
+  double least = classical / kLeastGain;
+  for (int64_t s = 2; s <= std::min(count, mostChosen) && fits(static_cast<double>(s)); s += (s + 3) / 4)
+    if (const double seconds = block(static_cast<double>(s)) / static_cast<double>(s); seconds < least)
+      std::tie(best, least) = std::pair{s, seconds};
+  return best;
+}
+
+bool staysClassical(const Context *context, int64_t parts) {
+  return context->sStep == Context::kNoSteps || (context->sStep == Context::kAutoSteps && parts == 1);
+}
+
+} // namespace
+
+int64_t sdlc_rt_choose_powers(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
+                              double bytes, int64_t rounds, int64_t guarded, double rowsPerStep, int64_t period,
+                              int64_t chains, int64_t exchanges, int64_t collectives) {
+  if (staysClassical(context, parts))
+    return 1;
+  const Model model(context, parts, length);
+  const double operators = model.stream(bytes / parts) + model.vectors(4.0 * period) + exchanges * model.exchange() +
+                           collectives * model.allreduce(8 * length) + kSweepsPerIteration * kSweepSeconds;
+  return choose(
+      context, std::min(count, kMaxPowers), kMaxChosenPowers,
+      operators + model.vectors(4) + rounds * model.allreduce(8),
+      [&](double s) { return model.fits(fixedRows + s * rowsPerStep, period); },
+      [&](double s) {
+        const double rows = fixedRows + s * rowsPerStep;
+        return model.block(rows, period) + s * (chains * operators + model.step(rows, guarded));
+      });
+}
+
+int64_t sdlc_rt_choose_samples(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
+                               double, int64_t rounds, int64_t guarded, double rowsPerStep, double copiedBytes) {
+  if (staysClassical(context, parts))
+    return 1;
+  const Model model(context, parts, length);
+  if (parts > 1 && copiedBytes > model.memory / 4)
+    return 1;
+  const double width = std::max(rowsPerStep, 1.0), gather = model.vectors(4 * width);
+  return choose(
+      context, count, kMaxChosenSamples,
+      gather + model.vectors(2 * width + 3) + rounds * model.allreduce(8 * width) + kSweepsPerIteration * kSweepSeconds,
+      [&](double s) { return model.fits(fixedRows + s * width, 1); },
+      [&](double s) {
+        const double rows = fixedRows + s * width;
+        // Each rank spreads a sparse sample over the whole length.
+        const double spreading = copiedBytes > 0 ? model.stream(8 * s * width * length) : 0;
+        return model.block(rows, 1) + spreading + s * (gather + model.step(rows, guarded));
+      });
+}
+
+int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
+                                double bytes, int64_t rounds, int64_t guarded, int64_t mayExit) {
+  if (context->sStep == Context::kNoSteps)
+    return 1;
+  const Model model(context, parts, length);
+  const double classical = model.stream(bytes / parts) + model.vectors(2) + rounds * model.allreduce(8 * fixedRows) +
+                           kSweepsPerIteration * kSweepSeconds;
+  const double setup = model.block(fixedRows, 1), step = model.step(fixedRows, guarded);
+  const double delay = mayExit != 0 && context->sStep == Context::kAutoSteps ? kPatience * setup / classical : 0;
+  const double rest = static_cast<double>(count) - delay;
+  const bool pays = rest > 0 && kLeastGain * (setup + rest * step) < rest * classical;
+  return pays && model.fits(fixedRows, 1) ? 2 + static_cast<int64_t>(delay) : 1;
+}
+
+int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed, int64_t blind) {
+  ++context->statistics.blocks;
+  context->statistics.acceptedSteps += completed;
+  return blind != 0 ? s : std::clamp<int64_t>(completed + (completed == planned ? 1 + completed / 4 : 0), 2, s);
+}
+
+void sdlc_rt_count_fallback(Context *context, int64_t steps) { context->statistics.fallbackSteps += steps; }
+
+double sdlc_rt_cancellation_limit(const Context *) {
+  static const double k = std::getenv("SDLC_K") ? std::atof(std::getenv("SDLC_K")) : 4.5e7;
+  return k;
+}
+
+int64_t sdlc_rt_whole_extent(const Context *, int64_t extent) { return extent; }
+
+} // namespace sdlc::rt

@@ -1,0 +1,44 @@
+// What s-step loops call through `sdl.host`. No answer depends on a timing or on the rank.
+#pragma once
+
+#include "runtime/core/context.h"
+
+namespace sdlc::rt {
+extern "C" {
+
+// Each of these describes a loop of at most `count` iterations, whose arrays are split into `parts`. Its vectors have
+// `length` elements, and its operators or data take `bytes`. An iteration waits for `rounds` sums, one after another,
+// and has `guarded` products that need the guard. A basis for s steps has `fixedRows + s * rowsPerStep` vectors.
+// The answer is s, which is 1 for the classical loop.
+
+/// A basis of powers in `period` phases, of `chains` sources. An iteration's operators make `exchanges` with
+/// neighbours, and `collectives` as long as a vector.
+int64_t sdlc_rt_choose_powers(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
+                              double bytes, int64_t rounds, int64_t guarded, double rowsPerStep, int64_t period,
+                              int64_t chains, int64_t exchanges, int64_t collectives);
+
+/// A basis of sampled rows or columns. Each rank needs a copy of `copiedBytes` of the data.
+int64_t sdlc_rt_choose_samples(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
+                               double bytes, int64_t rounds, int64_t guarded, double rowsPerStep, double copiedBytes);
+
+/// A constant basis. Gives 1, or 2 plus the number of classical iterations to run before building it.
+int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
+                                double bytes, int64_t rounds, int64_t guarded, int64_t mayExit);
+
+/// Counts a block that completed some of its `planned` steps, and gives the next one's length, at most `s`. A `blind`
+/// block had no estimate of the spectrum.
+int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed, int64_t blind);
+void sdlc_rt_count_fallback(Context *context, int64_t steps);
+
+/// The guard's K.
+double sdlc_rt_cancellation_limit(const Context *context);
+
+/// The members of a Recurrence.
+double sdlc_rt_recurrence_up(const Context *context, double centre, double half, int64_t level);
+double sdlc_rt_recurrence_shift(const Context *context, double centre, double half, int64_t level);
+double sdlc_rt_recurrence_down(const Context *context, double centre, double half, int64_t level);
+
+/// Gives `extent` back. An axis that gets its extent from the host is never split.
+int64_t sdlc_rt_whole_extent(const Context *context, int64_t extent);
+}
+} // namespace sdlc::rt

@@ -1,0 +1,232 @@
+// Krylov methods as textbooks write them. Each solver returns its solution and its count of iterations.
+#include <sdlc/sdlc.h>
+using namespace sdlc;
+
+#ifndef REAL
+#define REAL double
+#endif
+using Real = Scalar<REAL>;
+using Vec = Vector<REAL>;
+using Mat = Sparse<REAL>;
+
+template <class Operator, class Field> auto conjugate_gradients(Operator apply, Field b, Real tol, Index maxit) {
+  Field x = zeros_like(b), r = b, p = r;
+  Real rs = sum(r * r);
+  auto stop = tol * tol * rs;
+  Index iterations = 0;
+  for (auto i : range(maxit)) {
+    break_if(rs <= stop);
+    auto Ap = apply(p);
+    auto alpha = rs / sum(p * Ap);
+    x += alpha * p;
+    r -= alpha * Ap;
+    auto next = sum(r * r);
+    p = r + (next / rs) * p;
+    rs = next;
+    iterations += 1;
+  }
+  return std::tuple{x, iterations};
+}
+
+auto cg(Mat A, Vec b, Real tol, Index maxit) {
+  return conjugate_gradients([&](auto p) { return matmul(A, p); }, b, tol, maxit);
+}
+
+auto cg_dense(Matrix<REAL> A, Vec b, Real tol, Index maxit) {
+  return conjugate_gradients([&](auto p) { return matmul(A, p); }, b, tol, maxit);
+}
+
+// The 5-point Laplacian with zeros outside the grid, plus a multiple of the identity.
+auto cg_stencil(Real shift, Matrix<REAL> b, Real tol, Index maxit) {
+  auto apply = [&](Matrix<REAL> p) {
+    auto u = pad(p, 1);
+    auto mid = slice(1, -1), lo = slice(0, -2), hi = slice(2, end);
+    return (4 + shift) * p - u(lo, mid) - u(hi, mid) - u(mid, lo) - u(mid, hi);
+  };
+  return conjugate_gradients(apply, b, tol, maxit);
+}
+
+auto pcg(Mat A, Vec b, Real tol, Index maxit) {
+  Vec d = diagonal(A), x = zeros_like(b), r = b, p = r / d;
+  Real rz = dot(r, p);
+  auto stop = tol * linalg::norm(b);
+  Index iterations = 0;
+  for (auto i : range(maxit)) {
+    break_if(linalg::norm(r) <= stop);
+    auto Ap = matmul(A, p);
+    auto alpha = rz / dot(p, Ap);
+    x += alpha * p;
+    r -= alpha * Ap;
+    Vec z = r / d;
+    auto next = dot(r, z);
+    p = z + (next / rz) * p;
+    rz = next;
+    iterations += 1;
+  }
+  return std::tuple{x, iterations};
+}
+
+auto cr(Mat A, Vec b, Real tol, Index maxit) {
+  Vec x = zeros_like(b), r = b, p = r, Ap = matmul(A, p);
+  Real rAr = dot(r, Ap);
+  auto stop = tol * tol * dot(b, b);
+  Index iterations = 0;
+  for (auto i : range(maxit)) {
+    break_if(dot(r, r) <= stop);
+    auto alpha = rAr / dot(Ap, Ap);
+    x += alpha * p;
+    r -= alpha * Ap;
+    auto Ar = matmul(A, r);
+    auto next = dot(r, Ar);
+    p = r + (next / rAr) * p;
+    Ap = Ar + (next / rAr) * Ap;
+    rAr = next;
+    iterations += 1;
+  }
+  return std::tuple{x, iterations};
+}
+
+auto minres(Mat A, Vec b, Real tol, Index maxit) {
+  Real beta = linalg::norm(b), eta = beta, c = 1, c_old = 1, s = 0, s_old = 0;
+  auto stop = tol * beta;
+  Vec x = zeros_like(b), v = b / beta, v_old = x, w = x, w_old = x;
+  Index iterations = 0;
+  for (auto i : range(maxit)) {
+    break_if(abs(eta) <= stop);
+    Vec u = matmul(A, v) - beta * v_old;
+    auto alpha = dot(v, u);
+    u -= alpha * v;
+    Real beta_new = linalg::norm(u);
+    Real delta = c * alpha - c_old * s * beta, rho1 = hypot(delta, beta_new);
+    Real rho2 = s * alpha + c_old * c * beta, rho3 = s_old * beta;
+    c_old = c;
+    s_old = s;
+    c = delta / rho1;
+    s = beta_new / rho1;
+    Vec w_new = (v - rho3 * w_old - rho2 * w) / rho1;
+    x += c * eta * w_new;
+    eta = -s * eta;
+    w_old = w;
+    w = w_new;
+    v_old = v;
+    v = u / beta_new;
+    beta = beta_new;
+    iterations += 1;
+  }
+  return std::tuple{x, iterations};
+}
+
+auto bicgstab(Mat A, Vec b, Real tol, Index maxit) {
+  Vec x = zeros_like(b), r = b, p = r;
+  Real rho = dot(b, r);
+  auto stop = tol * tol * rho;
+  Index iterations = 0;
+  for (auto i : range(maxit)) {
+    break_if(dot(r, r) <= stop);
+    auto v = matmul(A, p);
+    auto alpha = rho / dot(b, v);
+    x += alpha * p;
+    r -= alpha * v;
+    iterations += 1;
+    break_if(dot(r, r) <= stop);
+    auto t = matmul(A, r);
+    auto omega = dot(t, r) / dot(t, t);
+    x += omega * r;
+    r -= omega * t;
+    auto next = dot(b, r);
+    p = r + (next / rho) * (alpha / omega) * (p - omega * v);
+    rho = next;
+  }
+  return std::tuple{x, iterations};
+}
+
+// Conjugate gradients on the normal equations.
+auto cgnr(Mat A, Vec b, Real tol, Index maxit) {
+  Vec r = b, p = matmul(transpose(A), r), x = zeros_like(p);
+  Real zz = dot(p, p);
+  auto stop = tol * tol * zz;
+  Index iterations = 0;
+  for (auto i : range(maxit)) {
+    break_if(zz <= stop);
+    auto w = matmul(A, p);
+    auto alpha = zz / dot(w, w);
+    x += alpha * p;
+    r -= alpha * w;
+    auto z = matmul(transpose(A), r);
+    auto next = dot(z, z);
+    p = z + (next / zz) * p;
+    zz = next;
+    iterations += 1;
+  }
+  return std::tuple{x, iterations};
+}
+
+auto lsqr(Mat A, Vec b, Real tol, Index maxit) {
+  Real beta = linalg::norm(b);
+  Vec u = b / beta, v = matmul(transpose(A), u);
+  Real alpha = linalg::norm(v), phi_bar = beta, rho_bar = alpha, gradient = alpha * beta;
+  v /= alpha;
+  Vec w = v, x = zeros_like(v);
+  auto stop = tol * gradient;
+  Index iterations = 0;
+  for (auto i : range(maxit)) {
+    break_if(!(gradient > stop));
+    u = matmul(A, v) - alpha * u;
+    beta = linalg::norm(u);
+    u /= beta;
+    v = matmul(transpose(A), u) - beta * v;
+    alpha = linalg::norm(v);
+    v /= alpha;
+    Real rho = hypot(rho_bar, beta), c = rho_bar / rho, s = beta / rho;
+    x += (c * phi_bar / rho) * w;
+    w = v - (s * alpha / rho) * w;
+    rho_bar = -c * alpha;
+    phi_bar *= s;
+    gradient = phi_bar * alpha * abs(c);
+    iterations += 1;
+  }
+  return std::tuple{x, iterations};
+}
+
+// The diagonal and the subdiagonal of A in the Krylov space of b.
+auto lanczos(Mat A, Vec b, Index steps) {
+  Vec alphas = zeros<REAL>(steps), betas = alphas, v = b / linalg::norm(b), v_old = zeros_like(b);
+  Real beta = 0;
+  for (auto j : range(steps)) {
+    Vec w = matmul(A, v) - beta * v_old;
+    alphas(j) = dot(w, v);
+    w -= alphas(j) * v;
+    beta = linalg::norm(w);
+    betas(j) = beta;
+    v_old = v;
+    v = w / beta;
+  }
+  return std::tuple{alphas, betas};
+}
+
+auto power(Mat A, Vec b, Real tol, Index maxit) {
+  Vec v = b / linalg::norm(b);
+  Real lambda = 0;
+  Index iterations = 0;
+  for (auto i : range(maxit)) {
+    auto w = matmul(A, v);
+    lambda = dot(v, w);
+    break_if(linalg::norm(w - lambda * v) <= tol * abs(lambda));
+    v = w / linalg::norm(w);
+    iterations += 1;
+  }
+  return std::tuple{v, iterations, lambda};
+}
+
+#define EXPORT_SOLVER(name) SDLC_EXPORT(name, inputs("A", "b", "tol", "maxit"), outputs("x", "iterations"))
+EXPORT_SOLVER(cg);
+EXPORT_SOLVER(cg_dense);
+EXPORT_SOLVER(cg_stencil);
+EXPORT_SOLVER(pcg);
+EXPORT_SOLVER(cr);
+EXPORT_SOLVER(minres);
+EXPORT_SOLVER(bicgstab);
+EXPORT_SOLVER(cgnr);
+EXPORT_SOLVER(lsqr);
+SDLC_EXPORT(lanczos, inputs("A", "b", "steps"), outputs("alphas", "betas"));
+SDLC_EXPORT(power, inputs("A", "b", "tol", "maxit"), outputs("x", "iterations", "lambda"));
