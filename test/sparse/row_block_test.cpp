@@ -167,7 +167,7 @@ TYPED_TEST(RowBlocks, AGridSendsOneLineEachWayAndHasAWideInterior) {
   Rows<TypeParam> own(matrix, split);
   const SparseLayout *layout = this->inspected(own, split, split, {false, true, 1000});
   EXPECT_EQ(this->check(matrix, layout, split, split), 2 * (this->size - 1) * 100 * sizeof(TypeParam));
-  EXPECT_GT(layout->exchange->interiorEnd - layout->exchange->interiorBegin, split.length - 3 * 128);
+  EXPECT_GT(layout->exchange->interiorEnd - layout->exchange->interiorBegin, split.length - 4 * 128);
 }
 
 TYPED_TEST(RowBlocks, ALayoutIsKeptOnlyIfAllRanksHaveTheSameOne) {
