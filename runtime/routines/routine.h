@@ -37,6 +37,7 @@ public:
   explicit Scratch(int64_t count) : memory(count * static_cast<int64_t>(sizeof(T))) {}
   T *data() const { return memory.data<T>(); }
   T &operator[](int64_t i) const { return data()[i]; }
+  Memory release() && { return std::move(memory); }
 
 private:
   Memory memory;

@@ -222,7 +222,7 @@ template void argsort(const int64_t *, int64_t *, int64_t, int64_t, int, Team *)
 template void argsort(const float *, int64_t *, int64_t, int64_t, int, Team *);
 template void argsort(const double *, int64_t *, int64_t, int64_t, int, Team *);
 
-/// (x, descending) -> x sorted along its last axis.
+/// (x, descending) -> x sorted along its last axis. The result may overwrite x where `threadsToSort` gives 1.
 SDLC_DEFINE_ROUTINE(sort) {
   withRowsToSort(inputs, [&]<class T>(T *values, int64_t rows, int64_t length, int flip) {
     sortValues(values, outputs[0].as<T>(), rows, length, flip, team);

@@ -252,7 +252,7 @@ Arrays sparseMatrix(int64_t m, int64_t n, int64_t perRow) {
 
 TEST(Split, MakesSparsePatterns) {
   for (const auto [m, n, perRow] :
-       {std::array<int64_t, 3>{0, 4, 1}, {4, 0, 1}, {6, 5, 0}, {2, 3, 2}, {61, 400, 1}, {150, 37, 5}}) {
+       {std::array<int64_t, 3>{0, 4, 1}, {4, 0, 1}, {6, 5, 0}, {2, 3, 2}, {61, 400, 1}, {150, 37, 5}, {2001, 30, 2}}) {
     const Arrays a = sparseMatrix(m, n, perRow), b = sparseMatrix(m, n, 2), c = sparseMatrix(n, 200, 2);
     expectSame(ROUTINE(sparse_transpose), a, {{kIndex, {n + 1}}, a[1], a[2]});
     const Array picks = filled(kIndex, {23}, [&](int64_t i) { return i < 5 ? i - 1 : generator() % (m + 1); });

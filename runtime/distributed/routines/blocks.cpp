@@ -23,18 +23,21 @@ Cuts Cuts::even(const Group &group, int64_t extent) {
   return cuts;
 }
 
+Rows roomFor(const Block &block, Interval rows) {
+  if (intersection(rows, block.own) == rows && rows.length() > 0)
+    return {block.as<char>() + (rows.begin - block.own.begin) * block.rowBytes(), {}, true};
+  Memory storage(rows.length() * block.rowBytes());
+  return {storage.data(), std::move(storage)};
+}
+
 Rows fetchRows(Group &group, const Block &block, Interval wanted) {
-  const int64_t bytes = block.rowBytes();
-  Rows rows{block.data};
-  if (intersection(wanted, block.own) == wanted) {
-    rows.data = block.as<char>() + (wanted.begin - block.own.begin) * bytes;
-    wanted = {};
-  } else {
-    rows.storage = Memory(wanted.length() * bytes);
-    rows.data = rows.storage.data();
-  }
-  redistribute(group, bytes, block.data, {block.own}, rows.storage.data(), {wanted});
+  Rows rows = roomFor(block, wanted);
+  redistribute(group, block.rowBytes(), block.data, {block.own}, rows.data, {rows.inBlock ? Interval{} : wanted});
   return rows;
+}
+
+void storeRoom(Group &group, Rows room, Interval rows, const Block &result) {
+  storeRows(group, room.data, room.inBlock ? Interval{} : rows, result);
 }
 
 void storeRows(Group &group, const void *computed, Interval rows, const Block &result) {

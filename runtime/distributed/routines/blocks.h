@@ -42,16 +42,20 @@ struct Cuts {
   std::vector<int64_t> bounds;
 };
 
-/// Rows that were fetched or, if they were all on this rank, borrowed.
+/// A run of rows: in this rank's block if it lies within that, and otherwise in memory of its own.
 struct Rows {
   template <class T> T *as() const { return static_cast<T *>(data); }
   void *data;
   Memory storage;
+  bool inBlock = false;
 };
 
 Rows fetchRows(Group &group, const Block &block, Interval wanted);
-/// Fills a result from runs that the ranks have computed, which are disjoint and cover it.
+/// Copies runs that the ranks have computed, which are disjoint, into a result. Its other rows stay as they are.
 void storeRows(Group &group, const void *computed, Interval rows, const Block &result);
+/// A place in which to compute a run, for `storeRoom`.
+Rows roomFor(const Block &block, Interval rows);
+void storeRoom(Group &group, Rows room, Interval rows, const Block &result);
 Memory gatherRows(Group &group, const Block &block);
 void keepOwnRows(const void *whole, const Block &result);
 /// Fills each part of `all` from the rank that has it in place.

@@ -82,10 +82,12 @@ SortedRun sortAcross(const Call &call, const Block &x, bool descending) {
     const T *values = x.as<T>();
     const auto deal = dealByKey(call, x.own, x.extent,
                                 [=, flip = descending ? -1 : 0](int64_t i) { return exactKeyOf(values[i]) ^ flip; });
-    const Scratch<T> arrived = deal.send([=](int64_t i) { return values[i]; });
-    run = {Memory(deal.arrivals() * sizeof(T)), deal.arrivals()};
-    runSerial(sdlc_routine_sort, {vectorOf(arrived.data(), run.length), descending},
-              {vectorOf(run.values.data<T>(), run.length)}, call.team);
+    run = {deal.send([=](int64_t i) { return values[i]; }).release(), deal.arrivals()};
+    const Argument arrived = vectorOf(run.values.data<T>(), run.length);
+    const Memory unsorted = threadsToSort(call.team, run.length) == 1
+                                ? Memory()
+                                : std::exchange(run.values, Memory(run.length * sizeof(T)));
+    runSerial(sdlc_routine_sort, {arrived, descending}, {vectorOf(run.values.data<T>(), run.length)}, call.team);
   });
   return run;
 }

@@ -3,8 +3,10 @@
 
 #include "runtime/routines/sparse_patterns.h"
 
+#include "runtime/distributed/distinct_indices.h"
 #include "runtime/distributed/routines/sparse_rows.h"
 
+#include <array>
 #include <bit>
 #include <numeric>
 
@@ -20,65 +22,47 @@ struct OwnPattern : RowRun {
   Rows columns;
 };
 
-/// Runs a serial routine whose results are the rows `computed` of the call's, and stores them.
-template <class Adjust>
+/// Runs a serial routine whose results are the rows `computed` of the call's, lets `adjust` change them, and stores
+/// them.
 void computeAndStore(const Call &call, Routine *routine, const std::vector<Argument> &inputs, Interval computed,
-                     Adjust adjust) {
-  std::vector<Memory> results;
+                     const std::function<void(const std::vector<Rows> &)> &adjust = {}) {
+  std::vector<Rows> results;
   std::vector<Argument> outputs;
   for (const Block &block : call.out)
-    outputs.emplace_back(block, results.emplace_back(computed.length() * block.rowBytes()).data(), computed.length());
+    outputs.emplace_back(block, results.emplace_back(roomFor(block, computed)).data, computed.length());
   runSerial(routine, inputs, outputs, call.team);
-  adjust(results);
+  if (adjust)
+    adjust(results);
   for (size_t k = 0; k < results.size(); ++k)
-    storeRows(call.group, std::exchange(results[k], {}).data(), computed, call.out[k]);
+    storeRoom(call.group, std::move(results[k]), computed, call.out[k]);
 }
 
-constexpr auto kAsTheyAre = [](std::vector<Memory> &) {};
-
-/// Numbers the distinct values among some columns from 0, in their order.
-struct Renumbering {
-  Renumbering(const int32_t *columns, int64_t count) : renumbered(count) {
-    if (count == 0)
-      return;
-    const auto [least, largest] = std::ranges::minmax(std::span(columns, count));
-    std::vector<uint64_t> bits((largest - least) / 64 + 1);
-    for (int64_t e = 0; e < count; ++e)
-      bits[(columns[e] - least) / 64U] |= uint64_t{1} << (columns[e] - least) % 64U;
-    std::vector<int32_t> before;
-    for (int64_t w = 0; w < std::ssize(bits); ++w) {
-      before.push_back(static_cast<int32_t>(distinct.size()));
-      for (uint64_t word = bits[w]; word != 0; word &= word - 1)
-        distinct.push_back(least + w * 64 + std::countr_zero(word));
-    }
-    withWideVectors([&, least = least] {
-      for (int64_t e = 0; e < count; ++e) {
-        const uint32_t bit = columns[e] - least;
-        renumbered[e] = before[bit / 64] + std::popcount(bits[bit / 64] & ((uint64_t{1} << bit % 64) - 1));
-      }
-    });
-  }
-
-  std::vector<int64_t> distinct;
-  Scratch<int32_t> renumbered;
-};
-
-/// A run of rows of A, and the rows of B that it names, as a small product with neither unused rows nor columns.
+/// A run of rows of A, and the rows of B that it names, as a small product.
 struct OwnProduct {
   OwnProduct(const Call &call, Interval rows)
-      : a(call.group, call.in.data(), rows), inner(a.columns.as<int32_t>(), a.entries.length()),
-        b(call, call.in[2], call.in[3], inner.distinct), outer(b.fetch(call.in[3]).data<int32_t>(), b.offsets.back()) {}
+      : a(call.group, call.in.data(), rows), inner(a.entries.length()),
+        b(call, {call.in[2], call.in[3]},
+          distinctIndices(Element::Int32, a.columns.data, inner.data(), a.entries.length(), call.in[2].extent - 1)),
+        outer(b.offsets.back()), width(integerOf(call.in[4])) {
+    b.fetch(call.in[3], outer.data());
+    // The serial routine keeps a sum for every column, so unused ones go if they could be the greater part.
+    if (width > b.offsets.back()) {
+      usedColumns = distinctIndices(Element::Int32, outer.data(), outer.data(), b.offsets.back(), width);
+      width = std::ssize(usedColumns);
+    }
+  }
 
   std::vector<Argument> patterns() const {
-    return {a.argument(), vectorOf(inner.renumbered.data(), a.entries.length()),
-            vectorOf(b.offsets.data(), std::ssize(b.offsets)), vectorOf(outer.renumbered.data(), b.offsets.back()),
-            std::ssize(outer.distinct)};
+    return {a.argument(), vectorOf(inner.data(), a.entries.length()), vectorOf(b.offsets.data(), std::ssize(b.offsets)),
+            vectorOf(outer.data(), b.offsets.back()), width};
   }
 
   OwnPattern a;
-  Renumbering inner;
+  Scratch<int32_t> inner; ///< A's columns, as places among the rows of `b`.
   PickedRows b;
-  Renumbering outer;
+  Scratch<int32_t> outer; ///< B's columns, as places among `usedColumns` unless that is empty.
+  std::vector<int64_t> usedColumns;
+  int64_t width;
 };
 
 /// Gives each rank a run of columns with about as many columns plus entries as the others, from a histogram.
@@ -118,7 +102,8 @@ template <class T> struct Triplet {
 
 /// The entries of this rank's columns, by ascending rows.
 template <class T> Scratch<Triplet<T>> dealByColumn(const Call &call, const ColumnOwners &by, int64_t &count) {
-  const OwnPattern a(call.group, call.in.data(), balancedRows(call.group, {&call.in[0]}, call.in[1].extent));
+  const OwnPattern a(call.group, call.in.data(),
+                     balancedRows(call.group, std::array{SparseBlocks{call.in[0], call.in[1]}}));
   const Rows values = fetchRows(call.group, call.in[2], a.entries);
   const int32_t *columns = a.columns.as<int32_t>();
   const auto ownerOf = [=, owners = by.owners.data(), shift = by.shift](int64_t e) {
@@ -151,7 +136,7 @@ SDLC_DEFINE_SPLIT_ROUTINE(sparse_transpose, 3, 3) {
       ++next[arrived[e].column - left];
     std::exclusive_scan(next.begin(), next.end(), next.begin(), entries.begin);
     storeRows(group, next.data(), {left, by.own.end + (group.rank + 1 == group.size)}, call.out[0]);
-    Scratch<int32_t> rows(count);
+    const Scratch<int32_t> rows(count);
     const Scratch<T> values(count);
     for (int64_t e = 0; e < count; ++e) {
       constexpr int64_t kAhead = 16;
@@ -173,60 +158,75 @@ SDLC_DEFINE_SPLIT_ROUTINE(sparse_transpose, 3, 3) {
 
 SDLC_DEFINE_SPLIT_ROUTINE(sparse_take, 5, 2) {
   Group &group = call.group;
-  const RowRun result(group, call.in[4], balancedRows(group, {&call.in[4]}, call.out[0].extent));
-  const Rows picks = fetchRows(group, call.in[3], result.rows);
-  std::vector<int64_t> rows; // A pick that is out of range has an empty row.
-  for (int64_t k = 0; k < result.rows.length(); ++k)
-    if (result.offsets[k + 1] > result.offsets[k])
-      rows.push_back(picks.as<int64_t>()[k]);
-  const PickedRows picked(call, call.in[0], call.in[1], rows);
-  for (const int k : {0, 1})
-    storeRows(group, picked.fetch(call.in[k + 1]).data(), result.entries, call.out[k]);
+  forBalancedRuns(group, {{call.in[4], call.out[0]}}, [&](Interval run) {
+    const RowRun result(group, call.in[4], run);
+    const Rows picks = fetchRows(group, call.in[3], run);
+    std::vector<int64_t> rows; // A pick that is out of range has an empty row.
+    rows.reserve(run.length());
+    for (int64_t k = 0; k < run.length(); ++k)
+      if (result.offsets[k + 1] > result.offsets[k])
+        rows.push_back(picks.as<int64_t>()[k]);
+    const PickedRows picked(call, {call.in[0], call.in[1]}, rows);
+    for (const int k : {0, 1}) {
+      Rows room = roomFor(call.out[k], result.entries);
+      picked.fetch(call.in[k + 1], room.data);
+      storeRoom(group, std::move(room), result.entries, call.out[k]);
+    }
+  });
 }
 
 SDLC_DEFINE_SPLIT_ROUTINE(sparse_merge_count, 5, 1) {
-  const Interval rows = balancedRows(call.group, {&call.in[0], &call.in[2]}, call.in[1].extent + call.in[3].extent);
-  const OwnPattern a(call.group, &call.in[0], rows), b(call.group, &call.in[2], rows);
-  computeAndStore(call, sdlc_routine_sparse_merge_count,
-                  {a.argument(), a.columnsArgument(), b.argument(), b.columnsArgument(), call.in[4]}, rows, kAsTheyAre);
+  forBalancedRuns(call.group, {{call.in[0], call.in[1]}, {call.in[2], call.in[3]}}, [&](Interval rows) {
+    const OwnPattern a(call.group, &call.in[0], rows), b(call.group, &call.in[2], rows);
+    computeAndStore(call, sdlc_routine_sparse_merge_count,
+                    {a.argument(), a.columnsArgument(), b.argument(), b.columnsArgument(), call.in[4]}, rows);
+  });
 }
 
 SDLC_DEFINE_SPLIT_ROUTINE(sparse_merge, 6, 3) {
-  const Interval rows = balancedRows(call.group, {&call.in[0], &call.in[2]}, call.in[1].extent + call.in[3].extent);
-  const OwnPattern a(call.group, &call.in[0], rows), b(call.group, &call.in[2], rows);
-  const RowRun result(call.group, call.in[5], rows);
-  const auto countFromStart = [&](const Memory &sources, int64_t origin) {
-    withWideVectors([=, source = sources.data<int64_t>(), count = result.entries.length()] {
-      for (int64_t e = 0; e < count && origin > 0; ++e)
-        source[e] += source[e] < 0 ? 0 : origin;
-    });
-  };
-  computeAndStore(call, sdlc_routine_sparse_merge,
-                  {a.argument(), a.columnsArgument(), b.argument(), b.columnsArgument(), call.in[4], result.argument()},
-                  result.entries, [&](std::vector<Memory> &results) {
-                    countFromStart(results[1], a.entries.begin);
-                    countFromStart(results[2], b.entries.begin);
+  forBalancedRuns(call.group, {{call.in[0], call.in[1]}, {call.in[2], call.in[3]}, {call.in[5], call.out[0]}},
+                  [&](Interval rows) {
+                    const OwnPattern a(call.group, &call.in[0], rows), b(call.group, &call.in[2], rows);
+                    const RowRun result(call.group, call.in[5], rows);
+                    const auto countFromStart = [&](const Rows &sources, int64_t origin) {
+                      withWideVectors([=, source = sources.as<int64_t>(), count = result.entries.length()] {
+                        for (int64_t e = 0; e < count && origin > 0; ++e)
+                          source[e] += source[e] < 0 ? 0 : origin;
+                      });
+                    };
+                    computeAndStore(call, sdlc_routine_sparse_merge,
+                                    {a.argument(), a.columnsArgument(), b.argument(), b.columnsArgument(), call.in[4],
+                                     result.argument()},
+                                    result.entries, [&](const std::vector<Rows> &results) {
+                                      countFromStart(results[1], a.entries.begin);
+                                      countFromStart(results[2], b.entries.begin);
+                                    });
                   });
 }
 
 SDLC_DEFINE_SPLIT_ROUTINE(sparse_product_count, 5, 1) {
-  const OwnProduct product(call, balancedRows(call.group, {&call.in[0]}, call.in[1].extent));
-  computeAndStore(call, sdlc_routine_sparse_product_count, product.patterns(), product.a.rows, kAsTheyAre);
+  forBalancedRuns(call.group, {{call.in[0], call.in[1]}}, [&](Interval rows) {
+    const OwnProduct product(call, rows);
+    computeAndStore(call, sdlc_routine_sparse_product_count, product.patterns(), rows);
+  });
 }
 
 SDLC_DEFINE_SPLIT_ROUTINE(sparse_product, 8, 2) {
-  const Interval rows = balancedRows(call.group, {&call.in[0], &call.in[5]}, call.in[1].extent + call.out[0].extent);
-  const OwnProduct product(call, rows);
-  const RowRun result(call.group, call.in[5], rows);
-  const Rows ofA = fetchRows(call.group, call.in[6], product.a.entries);
-  const Memory ofB = product.b.fetch(call.in[7]);
-  std::vector<Argument> inputs = product.patterns();
-  inputs.insert(inputs.end(), {result.argument(),
-                               {call.in[6], ofA.data, product.a.entries.length()},
-                               {call.in[7], ofB.data(), product.b.offsets.back()}});
-  computeAndStore(call, sdlc_routine_sparse_product, inputs, result.entries, [&](std::vector<Memory> &results) {
-    for (int32_t &column : std::span(results[0].data<int32_t>(), result.entries.length()))
-      column = static_cast<int32_t>(product.outer.distinct[column]);
+  forBalancedRuns(call.group, {{call.in[0], call.in[1]}, {call.in[5], call.out[0]}}, [&](Interval rows) {
+    const OwnProduct product(call, rows);
+    const RowRun result(call.group, call.in[5], rows);
+    const Rows ofA = fetchRows(call.group, call.in[6], product.a.entries);
+    const Memory ofB(product.b.offsets.back() * call.in[7].rowBytes());
+    product.b.fetch(call.in[7], ofB.data());
+    std::vector<Argument> inputs = product.patterns();
+    inputs.insert(inputs.end(), {result.argument(),
+                                 {call.in[6], ofA.data, product.a.entries.length()},
+                                 {call.in[7], ofB.data(), product.b.offsets.back()}});
+    computeAndStore(call, sdlc_routine_sparse_product, inputs, result.entries, [&](const std::vector<Rows> &results) {
+      if (!product.usedColumns.empty())
+        for (int32_t &column : std::span(results[0].as<int32_t>(), result.entries.length()))
+          column = static_cast<int32_t>(product.usedColumns[column]);
+    });
   });
 }
 

@@ -3,11 +3,22 @@
 
 #include "runtime/distributed/routines/deal.h"
 
+#include <functional>
+
 namespace sdlc::rt {
 
-/// This rank's share of the rows, such that all have about as many rows plus entries. The matrices have one number of
-/// rows, and `entries` in all.
-Interval balancedRows(Group &group, std::initializer_list<const Block *> offsets, int64_t entries);
+/// A matrix's offsets, and any array of its entries.
+struct SparseBlocks {
+  const Block &offsets, &entries;
+};
+
+/// This rank's share of the rows of some matrices, such that all ranks have about as many rows plus entries.
+Interval balancedRows(Group &group, std::span<const SparseBlocks> matrices);
+
+/// Calls `function` for runs of those rows, equally often on all ranks. The entries of the longest run are usually all
+/// in this rank's blocks, so that they need no copy.
+void forBalancedRuns(Group &group, std::initializer_list<SparseBlocks> matrices,
+                     const std::function<void(Interval)> &function);
 
 /// The offsets of a run of rows, counted from the first of them.
 struct RowRun {
@@ -21,20 +32,19 @@ struct RowRun {
 /// Any rows, one after another. The cost follows their entries, and not the matrix.
 class PickedRows {
 public:
-  /// `entries` is any array of the matrix's entries.
-  PickedRows(const Call &call, const Block &wholeOffsets, const Block &entries, std::span<const int64_t> rows);
-  /// The picked rows' elements of such an array.
-  Memory fetch(const Block &entries) const;
+  PickedRows(const Call &call, SparseBlocks matrix, std::span<const int64_t> rows);
+  /// Copies the picked rows' elements of an array of the matrix's entries.
+  void fetch(const Block &entries, void *picked) const;
 
   std::vector<int64_t> offsets{0};
 
 private:
   Group &group;
   Cuts cuts;
-  std::vector<Interval> wanted; ///< Runs of entries, each within one rank's block.
-  Scratch<Interval> asked{0};   ///< Those that the ranks want of this one.
-  Cuts askers;                  ///< Of `asked`.
-  AllToAll plan;                ///< Of entries.
+  std::vector<Interval> wanted;         ///< Runs of entries, each within one rank's block.
+  Scratch<Interval> asked{0};           ///< Those that the ranks want of this one.
+  Cuts askers;                          ///< Of `asked`.
+  std::vector<Interval> sent, received; ///< Each peer's entries among those in transit.
 };
 
 } // namespace sdlc::rt

@@ -7,16 +7,16 @@
 namespace sdlc::rt {
 namespace {
 
-constexpr int64_t kBlock = 128;
+constexpr int64_t kBlock = 128, kPanel = 256;
 
-/// Substitution on the rows where they lie, one panel of unknowns after another. With few right-hand sides, that costs
-/// less than moving the matrix would.
+/// Substitution on the rows where they lie, one panel of unknowns after another. That beats ScaLAPACK with few
+/// right-hand sides, and where every rank has a panel of rows or more.
 template <class T> class Substitution {
 public:
   explicit Substitution(const Call &call)
       : call(call), triangle(call.inputs), t(call.in[1]), x(call.out[0]),
         forward(triangle.lower != triangle.transposed),
-        size(byGrain(std::clamp<int64_t>((1 << 20) / x.columns, 1, 256), 2)), panel(size * x.columns),
+        size(byGrain(std::clamp<int64_t>((1 << 20) / x.columns, 1, kPanel), 2)), panel(size * x.columns),
         corner(size * size) {}
 
   void run() const {
@@ -122,7 +122,8 @@ SDLC_DEFINE_SPLIT_ROUTINE(solve_triangular, 6, 1) {
     return;
   withMatrixType(call.inputs, [&]<class T>(T) {
     const Part<T> t(call.in[1]), x(call.out[0]);
-    if (x.columns < byGrain(kBlock, 4) || call.fitsIn(byGrain(2 << 20, 0)) || !hasScalapack(call.group))
+    if (x.columns < byGrain(kBlock, 4) || t.rows / call.group.size >= byGrain(kPanel, 1 << 30) ||
+        call.fitsIn(byGrain(2 << 20, 0)) || !hasScalapack(call.group))
       return Substitution<T>(call).run();
     const Triangle triangle(call.inputs);
     const ProcessGrid grid(call, x.rows, std::max(x.rows, x.columns), kBlock);
