@@ -19,9 +19,11 @@ public:
 
   Value emit() {
     const int rank = static_cast<int>(source.size());
-    // Ghosts are exchanged only between plain blocks.
-    const bool inGhosts = llvm::all_of(
-        llvm::seq(rank), [&](int position) { return source[position].isWhole() || alignedAxis(position, true); });
+    // Ghosts are exchanged only between plain blocks, from which a gather may then take its window.
+    const bool inGhosts = llvm::all_of(llvm::seq(rank), [&](int position) {
+      return source[position].isWhole() || (isIrregular(position) && source[position].isDivided()) ||
+             alignedAxis(position, true);
+    });
     for (int position = 0; position < rank; ++position)
       wanted.push_back(axisFor(position, inGhosts));
     const int routed = chooseRouted();
@@ -36,7 +38,8 @@ public:
                                               : share.subscriptIn(wanted[position], read, position));
     // From a ghost, a shift may lead out of the block.
     const bool leaves = shifts && shiftedAxes(read) > 0 && !matchContraction(share.map, share.space);
-    return LoadOp::create(share.body, block, subscripts, read.inBounds && !leaves);
+    return LoadOp::create(share.body, block, subscripts,
+                          read.inBounds && !leaves && (routed < 0 || share.map.isSparse()));
   }
 
 private:
@@ -126,7 +129,7 @@ private:
         continue;
       }
       routed = static_cast<int>(number);
-      if (axis.ghost > 0 || (axis.split && axis.split.getDefiningOp<FenceOp>()))
+      if (axis.split && axis.split.getDefiningOp<FenceOp>())
         axis = blocks.plain(own, axis.extent);
     }
     return routed;

@@ -4,6 +4,29 @@ namespace sdlc::lowering {
 
 using Kind = Subscript::Kind;
 
+namespace {
+
+/// The indices from which a value of a map's body is computed; empty if it also depends on an array.
+std::optional<AxisSet> indicesBehind(Value value, MapOp map) {
+  AxisSet axes = 0;
+  SetVector<Value> sources;
+  sources.insert(value);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Value source = sources[next];
+    if (source.getParentBlock() != map.getBody())
+      continue;
+    if (auto index = dyn_cast<BlockArgument>(source))
+      axes |= axisBit(static_cast<int>(index.getArgNumber()));
+    else if (source.getDefiningOp<LoadOp>())
+      return std::nullopt;
+    else
+      sources.insert_range(source.getDefiningOp()->getOperands());
+  }
+  return axes;
+}
+
+} // namespace
+
 LocalSpace::LocalSpace(Blocks &blocks, MapOp map)
     : blocks(blocks), map(map), space(map.describe()), body(map.getLoc(), map.getContext()) {
   for (int axis = 0; axis < static_cast<int>(space.rank()); ++axis)
@@ -42,8 +65,11 @@ Axis LocalSpace::chooseIndex(int axis) {
   }
   // A ghost may hold anything, so it must not become a subscript; and BLAS can neither mask a sum nor test bounds.
   const bool contracts = matchContraction(map, space).has_value();
-  const bool irregular = llvm::any_of(llvm::concat<const Access>(space.reads, space.writes), [](const Access &access) {
-    return llvm::any_of(access.subscripts, [](const Subscript &each) { return each.kind > Kind::Affine; });
+  const bool irregular = llvm::any_of(llvm::concat<const Access>(space.reads, space.writes), [&](const Access &access) {
+    return llvm::any_of(llvm::enumerate(access.subscripts), [&](auto each) {
+      return each.value().kind > Kind::Affine &&
+             (!isa_and_nonnull<LoadOp>(access.op) || !indicesBehind(indicesOf(access)[each.index()], map));
+    });
   });
   if (irregular || (contracts && space.roles[axis] != Role::Independent))
     index.ghost = 0;
@@ -118,6 +144,25 @@ Value LocalSpace::tabulate(Value element, ArrayRef<int> axes, bool perEntry) {
   return table.getResult(0);
 }
 
+/// The subscript at a position, or -1 at the points where a select discards what is read. A periodic boundary then
+/// fetches one slice, and not a whole block.
+Value LocalSpace::neededSubscript(const Access &access, int position) {
+  Value subscript = blocks[indicesOf(access)[position]];
+  if (map.isSparse())
+    return subscript;
+  for (Operation *op = access.op; !isa<StoreOp>(op) && op->hasOneUse(); op = *op->user_begin()) {
+    auto select = dyn_cast<arith::SelectOp>(*op->user_begin());
+    const unsigned side = op->use_begin()->getOperandNumber();
+    if (!select || side == 0 || !blocks.scalars.contains(select.getCondition()) ||
+        (indicesBehind(select.getCondition(), map).value_or(~AxisSet{0}) & ~access.subscripts[position].axes) != 0)
+      continue;
+    Value none = blocks.integer(-1);
+    subscript = arith::SelectOp::create(body, blocks[select.getCondition()], side == 1 ? subscript : none,
+                                        side == 1 ? none : subscript);
+  }
+  return subscript;
+}
+
 std::pair<RouteOp, Value> LocalSpace::route(Purpose purpose, const Axis &axis, const Access &access, int position,
                                             Value varies) {
   const Subscript &subscript = access.subscripts[position];
@@ -125,7 +170,7 @@ std::pair<RouteOp, Value> LocalSpace::route(Purpose purpose, const Axis &axis, c
   const auto axes = llvm::filter_to_vector(llvm::seq<int>(perEntry ? 2 : 0, static_cast<int>(space.rank())),
                                            [&](int index) { return (subscript.axes & axisBit(index)) != 0; });
   Value wanted =
-      perEntry && subscript.is(1) ? pattern.indices : tabulate(blocks[indicesOf(access)[position]], axes, perEntry);
+      perEntry && subscript.is(1) ? pattern.indices : tabulate(neededSubscript(access, position), axes, perEntry);
   auto route = RouteOp::create(blocks.b, purpose, blocks.splitOf(axis), wanted, varies);
   SmallVector<Value> place;
   if (perEntry)

@@ -34,6 +34,7 @@ public:
 
 private:
   Axis chooseIndex(int axis);
+  Value neededSubscript(const Access &access, int position);
   Value tabulate(Value element, ArrayRef<int> axes, bool perEntry);
 };
 

@@ -32,6 +32,7 @@ auto ghosts(Matrix<double> x, Indices, Index k) {
     v(mid, mid) += 0.1 * (u(lo, mid) * x(hi, mid) - v(mid, hi));
     small(mid, mid) = 0.3 * (small(lo, lo) + small(hi, mid) + small(mid, hi));
     line(mid) = 0.4 * (line(lo) + line(hi)) + sum(v(mid, all), 1);
+    u = 0.5 * (roll(u, 1, 0) + roll(roll(u, -1, 0), 2, 1)) - 0.1 * roll(u, -1, 1) * roll(u, k, 0);
     total += sum(u * v);
     least = minimum(least, min(v));
     columns += max(u, 0);
