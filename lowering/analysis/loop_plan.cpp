@@ -8,6 +8,9 @@ using Kind = Subscript::Kind;
 /// Bodies up to this cost are bound by loads and latency, so copies of them pay.
 constexpr int kLightBody = 24;
 constexpr size_t kMaxStridedReads = 6, kSmallStencil = 6;
+/// Shorter rows stay in the first-level cache anyway, and several on one page would mislead the processor's
+/// prefetching.
+constexpr int kLongRow = 1024;
 
 auto allAccesses(const IndexSpace &space) { return llvm::concat<const Access>(space.reads, space.writes); }
 bool dependsOn(const Access &access, int axis) { return (access.axes() & axisBit(axis)) != 0; }
@@ -78,15 +81,16 @@ int jamFactor(const IndexSpace &space, int outer, int vector) {
     if (dependsOn(access, vector) && !dependsOn(access, outer))
       factor = 4;
   }
-  // Adjacent rows of a stencil read the same lines, which then leave the second-level cache only once.
-  const bool shares = llvm::any_of(space.reads, [&](const Access &read) {
-    return isContiguous(read, vector) && llvm::any_of(read.subscripts, [&](const Subscript &subscript) {
-             return subscript.isShiftOf(outer) && subscript.offset.value_or(0) != 0;
-           });
-  });
-  if (!shares || llvm::is_contained(space.roles, Role::Reduced))
-    return factor;
-  return std::max(factor, space.reads.size() <= kSmallStencil ? 4 : 2);
+  return factor;
+}
+
+/// Whether a map over a plane reads the rows next to its own, and reduces nothing.
+bool isPlaneStencil(const IndexSpace &space, int outer, int vector) {
+  return space.rank() == 2 && !llvm::is_contained(space.roles, Role::Reduced) &&
+         llvm::any_of(space.reads, [&](const Access &read) {
+           return isContiguous(read, vector) && read.subscripts[0].isShiftOf(outer) &&
+                  read.subscripts[0].offset.value_or(0) != 0;
+         });
 }
 
 } // namespace
@@ -174,6 +178,11 @@ LoopPlan planLoops(MapOp map, const IndexSpace &space, int sweepAxis) {
   if (position != plan.order.begin() && !ordered) {
     plan.jammed = position[-1];
     plan.jam = std::min(jamFactor(space, plan.jammed, plan.vector), space.writes.size() < 3 ? 8 : 2);
+    // Rows that run together fetch their common lines from the second-level cache only once.
+    if (plan.jam == 1 && isPlaneStencil(space, plan.jammed, plan.vector)) {
+      plan.jam = space.reads.size() <= kSmallStencil ? 4 : 2;
+      plan.jamsFrom = kLongRow;
+    }
   }
   plan.unroll = plan.jam > 4                                                                                        ? 1
                 : plan.jam == 1 && position + (reducesLanes ? 0 : 1) != plan.order.end() && space.writes.size() < 3 ? 4

@@ -24,7 +24,8 @@ struct LoopPlan {
   int collapsedFrom = 0;
   int unroll = 1; ///< Vectors per step.
   int jammed = -1;
-  int jam = 1; ///< Values of the `jammed` index that share each inner iteration.
+  int jam = 1;      ///< Values of the `jammed` index that share each inner iteration.
+  int jamsFrom = 0; ///< They do so only if the vector index has at least this extent.
 };
 LoopPlan planLoops(MapOp map, const IndexSpace &space, int sweepAxis);
 

@@ -87,6 +87,8 @@ private:
   void scalarLoop(int level, Range range) {
     if (plan.order[level - 1] == plan.jammed && plan.jam > 1) {
       Value middle = wholeSteps(range, plan.jam);
+      if (plan.jamsFrom > 0)
+        middle = b.select(b.less(scope.frame.scalar(space.extents[plan.vector]), plan.jamsFrom), range.begin, middle);
       steps(level, {range.begin, middle}, plan.jam, 1, false);
       range.begin = middle;
     }

@@ -164,10 +164,14 @@ private:
     if (!loop.constants.empty())
       refreshIf(b, deep, loop.constants);
 
+    // A loop that calls the host is part of a larger block, which counts itself.
+    const bool counts = op.getBody()->getOps<HostOp>().empty();
     b.setInsertionPointToStart(op.getBody());
     Value counter = op.getBody()->getArgument(0);
     Value due = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, ModOp::create(b, counter, steps), integer(b, 0));
     refreshIf(b, arith::AndIOp::create(b, deep, due), loop.carried);
+    if (!counts)
+      return;
     Value length = arith::MinSIOp::create(b, steps, arith::SubIOp::create(b, op.getCount(), counter));
     HostOp::create(b, Type(), "halo_block", length);
     b.setInsertionPointAfter(op);

@@ -11,11 +11,14 @@ namespace {
 
 /// The steps of a block: at most, and for `auto` at the finest grain.
 constexpr int kMaxSteps = 256, kFinestSteps = 3;
+/// A thread's share gains only if it is so many times its second-level cache.
+constexpr int64_t kLeastSpill = 4;
+/// A product that starts by repeating rows does so in each wedge, so its share must be so many times as long.
+constexpr int64_t kRowsPerRepeat = 32;
 /// A tile has at least so many rows, which a stencil's code runs together.
 constexpr int64_t kLeastRows = 4;
 /// Tiles start on whole vectors: where rows or columns are shorter than this, they go in groups.
 constexpr int64_t kGrainBytes = 256;
-int64_t tune(const char *name, int64_t usual) { return getenv(name) ? atoll(getenv(name)) : usual; }
 
 int64_t grainFor(int64_t bytesEach) {
   return static_cast<int64_t>(std::bit_ceil<uint64_t>(kGrainBytes / std::max<int64_t>(bytesEach, 1)));
@@ -31,7 +34,7 @@ int64_t stripBytes(const Context &context, const BlockShape &shape) {
 /// last cache too.
 bool fits(const Context &context, const BlockShape &shape, int64_t span, int64_t reach) {
   const Machine &machine = machineOf(context);
-  const int64_t budget = machine.l2Bytes + machine.l3Bytes / (tune("L3", 2) * std::max(shape.threads, 2));
+  const int64_t budget = machine.l2Bytes + machine.l3Bytes / (2 * std::max(shape.threads, 2));
   return span <= shape.rows / (2 * shape.threads) && span + 2 * reach + 1 <= budget / stripBytes(context, shape);
 }
 
@@ -59,7 +62,11 @@ void BlockShape::include(const SweepPlan &plan, const Slot *frame, const Survey 
 }
 
 bool startsBlock(const Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads) {
-  if (found.bytes < tune("MIN", 4) * machineOf(context).l2Bytes * threads)
+  if (found.bytes < kLeastSpill * machineOf(context).l2Bytes * threads)
+    return false;
+  if (found.layout != nullptr && found.layout->repeatedRows > 0 &&
+      (found.bytes < machineOf(context).l3Bytes ||
+       found.layout->repeatedRows * kRowsPerRepeat * threads > frame[kRowsSlot].i64))
     return false;
   BlockShape shape{.rowBytes = found.rowBytes - found.tileRowBytes};
   shape.include(plan, frame, found, threads);
@@ -73,7 +80,7 @@ bool endsBlock(const Context &context, const BlockShape &shape, const Wavefront 
   if (fixedSteps(context) > 0)
     return steps >= fixedSteps(context);
   const int64_t longer = wavefront.span() + (wavefront.span() + wavefront.reach()) / steps;
-  return steps >= tune("MAXS", kMaxAutoSteps) || !fits(context, shape, longer, wavefront.reach());
+  return steps >= kMaxAutoSteps || !fits(context, shape, longer, wavefront.reach());
 }
 
 Tiling rowTiling(const Context &context, const BlockShape &shape) {
@@ -81,8 +88,8 @@ Tiling rowTiling(const Context &context, const BlockShape &shape) {
   const int64_t grain = std::max(rowGrain(context, shape.multiplies), context.finestGrain ? 1 : grainFor(bytes));
   if (context.finestGrain)
     return {roundUp(3, grain), grain};
-  const int64_t rows = machineOf(context).l2Bytes / tune("TD", 4) / bytes / kLeastRows * kLeastRows;
-  return {roundUp(tune("TR", std::max(rows, kLeastRows)), grain), grain};
+  const int64_t rows = machineOf(context).l2Bytes / 2 / bytes / kLeastRows * kLeastRows;
+  return {roundUp(std::max(rows, kLeastRows), grain), grain};
 }
 
 Tiling columnTiling(const Context &context, const BlockShape &shape) {
@@ -90,7 +97,7 @@ Tiling columnTiling(const Context &context, const BlockShape &shape) {
     return {INT64_MAX, 1};
   if (context.finestGrain)
     return {5, 1};
-  const int64_t bytes = shape.rowBytes + shape.tileRowBytes, most = machineOf(context).l2Bytes / tune("SD", 6);
+  const int64_t bytes = shape.rowBytes + shape.tileRowBytes, most = machineOf(context).l2Bytes / 2;
   const int64_t strips = bytes / std::max<int64_t>(most, 1) + 1, grain = grainFor(bytes / shape.columns);
   return {roundUp((shape.columns + strips - 1) / strips, grain), grain};
 }
