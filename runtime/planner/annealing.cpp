@@ -19,21 +19,26 @@ public:
     rescore();
   }
 
-  /// Gives a class new grid axes. Its partners may come along, as alone it would add a move on each side. Classes that
-  /// must differ from them lose those axes, and may get the old ones instead.
   void propose() {
+    const int first = classes[random() % classes.size()];
+    const GridAxes step = 1 + below(costs.wholeGrid());
+    const size_t reach = below(8) == 0 ? classes.size() : 1 + below(6);
+    propose(first, step, reach, below(2) == 0);
+  }
+
+  /// Gives a class the grid axes that come `step` after its own. Its partners come along, up to `reach` classes in all,
+  /// as alone it would add a move on each side. Classes that must differ from them lose those axes, and with `swap` get
+  /// the old ones instead.
+  void propose(int first, GridAxes step, size_t reach, bool swap) {
     ++mark;
     changed.clear();
     before = score;
-    const int first = classes[random() % classes.size()];
-    const GridAxes old = axes[first], fresh = (old + 1 + below(costs.wholeGrid())) & costs.wholeGrid();
-    const int64_t reach = below(2) == 0 ? std::ssize(classes) : 1 + below(4);
-    const GridAxes swapped = below(2) == 0 ? old & ~fresh : 0;
+    const GridAxes old = axes[first], fresh = (old + step) & costs.wholeGrid(), swapped = swap ? old & ~fresh : 0;
     if (costs.maySplit(first))
       set(first, fresh);
     for (size_t next = 0; next < changed.size(); ++next)
       for (const int partner : model.classes[changed[next].first].partners)
-        if (std::ssize(changed) < reach && axes[partner] == old && costs.maySplit(partner) &&
+        if (changed.size() < reach && axes[partner] == old && costs.maySplit(partner) &&
             (takenByChanged(partner) & fresh) == 0)
           set(partner, fresh);
     const size_t moved = changed.size();
@@ -56,6 +61,10 @@ public:
     for (const auto &[place, old] : replaced)
       *place = old;
     score = before;
+  }
+
+  bool differsFromPartner(int c) const {
+    return std::ranges::any_of(model.classes[c].partners, [&](int partner) { return axes[partner] != axes[c]; });
   }
 
   /// In [0, 1). The standard distributions differ between libraries.
@@ -115,6 +124,18 @@ bool tolerable(const Score &before, const Score &after, double fraction) {
   return after.nanoseconds <= before.nanoseconds * (1 + fraction);
 }
 
+/// Tries to give each run of partners the grid axes of the next, which chance does too seldom for short runs.
+Score mendBorders(Costs &costs, std::span<const int> classes) {
+  Walk walk(costs, classes, 1);
+  for (const int c : classes)
+    for (GridAxes step = 1; step <= costs.wholeGrid() && walk.differsFromPartner(c); ++step) {
+      walk.propose(c, step, classes.size(), true);
+      if (walk.score >= walk.before)
+        walk.undo();
+    }
+  return walk.score;
+}
+
 } // namespace
 
 Score anneal(Costs &costs, std::span<const int> classes) {
@@ -134,7 +155,7 @@ Score anneal(Costs &costs, std::span<const int> classes) {
     }
   }
   costs.placement.gridAxes = bestAxes;
-  return best;
+  return mendBorders(costs, classes);
 }
 
 void wander(Costs &costs, std::span<const int> classes, uint64_t seed) {

@@ -12,11 +12,13 @@ constexpr double kSmallPartOfShare = 0.05; // of a rank's share of the largest a
 constexpr double kUnevenness = 1.25;       // a block this much above its share wastes nothing
 constexpr double kMostRepeats = 1e6;       // a loop with an exit gives its bound, which may be the largest integer
 constexpr double kUnfusedSlowdown = 1.25;
+constexpr double kBytesPerFusedColumn = 256; // fusion pays only while a tile of 32 rows of doubles fits the cache
 constexpr double kFileBandwidth = 2e9;
 constexpr double kBytesPerRun = 16; // starting a contiguous run costs as much as copying these
 constexpr double kIndexBytes = 4, kOffsetBytes = 8;
 constexpr double kSecondsPerIndex = 10e-9, kSecondsPerComparison = 2e-9;
-constexpr double kPanelWidth = 64;
+constexpr double kSecondsPerCall = 1e-6; // of any communication, beside its messages: ranks never arrive together
+constexpr double kCollectivesPerRoutine = 4, kPanelWidth = 64;
 
 bool stores(const Step &step) {
   return step.kind == Kind::Input || step.kind == Kind::Output || step.kind == Kind::Array;
@@ -60,7 +62,21 @@ Costs::Costs(const Model &model, const PlanRequest &request)
   for (int rest = request.ranks, factor = 2; rest > 1; ++factor)
     for (; rest % factor == 0; rest /= factor)
       ++primeFactors;
+  for (const AxisClass &axisClass : model.classes)
+    inner.push_back(axisClass.inner);
+  for (const Step &step : model.steps)
+    for (const ModelAxis &axis : step.axes)
+      if (axis.axisClass >= 0 &&
+          values[axis.extent] * kBytesPerFusedColumn > static_cast<double>(request.machine.l2Bytes))
+        inner[axis.axisClass] = false;
   allowInner(false);
+}
+
+bool Costs::splitsInner() const {
+  for (size_t c = 0; c < inner.size(); ++c)
+    if (inner[c] && placement.gridAxes[c] != 0)
+      return true;
+  return false;
 }
 
 void Costs::setGrid(const std::vector<int> &extents) {
@@ -309,7 +325,7 @@ Costs::Price Costs::product(const Step &step) const {
 Costs::Price Costs::routine(const Step &step) const {
   const auto &[count, link] = peers[axesOf(step.along.axisClass)];
   const double whole = wholePoints(step.axes), bytes = step.bytes * whole / count, rounds = Machine::rounds(count);
-  Price result{{streamSeconds(2 * bytes), rounds * link.latency}};
+  Price result{{streamSeconds(2 * bytes), kCollectivesPerRoutine * rounds * (link.latency + kSecondsPerCall)}};
   const double flops = factorizationFlops(step.name);
   if (flops > 0 && step.axes.size() >= 2) {
     const double m = values[step.axes.end()[-2].extent], n = values[step.axes.back().extent], k = std::min(m, n);
@@ -319,7 +335,7 @@ Costs::Price Costs::routine(const Step &step) const {
       result.seconds.compute += rounds * flops * n * n * n / rate;
       result.seconds.bandwidth = 2 * rounds * step.bytes * n * n / link.bandwidth;
     } else if (count > 1) { // Panels are broadcast along the rows and columns of a square grid.
-      result.seconds.latency *= k * (step.name == "cholesky" ? 4 / kPanelWidth : 2);
+      result.seconds.latency *= 1 + k / (step.name == "cholesky" || step.name == "solve_triangular" ? kPanelWidth : 2);
       result.seconds.bandwidth = (2 + rounds * std::sqrt(count)) * bytes / link.bandwidth;
     }
   } else if (step.name == "sort" || step.name == "argsort" || step.name == "shuffle") {
@@ -331,6 +347,12 @@ Costs::Price Costs::routine(const Step &step) const {
 }
 
 Costs::Price Costs::price(const Step &step) const {
+  Price result = priceByKind(step);
+  result.seconds.latency += result.seconds.latency > 0 ? kSecondsPerCall : 0;
+  return result;
+}
+
+Costs::Price Costs::priceByKind(const Step &step) const {
   switch (step.kind) {
   case Kind::Input:
   case Kind::Output:
@@ -397,12 +419,9 @@ Score Costs::floor() const {
 
 Layout Costs::predict() {
   Layout layout{placement};
-  bool inner = false;
-  for (size_t c = 0; c < model.classes.size(); ++c) {
+  for (size_t c = 0; c < model.classes.size(); ++c)
     layout.placement.gridAxes[c] = axesOf(model.classes[c].leader);
-    inner |= model.classes[c].inner && layout.placement.gridAxes[c] != 0;
-  }
-  allowInner(inner);
+  allowInner(splitsInner());
   for (const Step &step : model.steps) {
     const Price each = price(step);
     layout.seconds.compute += repeats(step) * each.seconds.compute;

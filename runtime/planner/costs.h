@@ -37,9 +37,9 @@ public:
   void allowInner(bool allowed);
 
   GridAxes wholeGrid() const { return (GridAxes{1} << placement.grid.size()) - 1; }
-  bool maySplit(int axisClass) const {
-    return model.classes[axisClass].splittable && (unfused || !model.classes[axisClass].inner);
-  }
+  bool maySplit(int axisClass) const { return model.classes[axisClass].splittable && (unfused || !inner[axisClass]); }
+  bool hasInner() const { return std::ranges::count(inner, true) > 0; }
+  bool splitsInner() const;
 
   /// Never negative. It depends only on the grid axes of the step's scope.
   Score ofStep(int step) const;
@@ -81,6 +81,7 @@ private:
   bool disobeys(const Step &input) const;
 
   Price price(const Step &step) const;
+  Price priceByKind(const Step &step) const;
   Price array(const Step &step) const;
   Price port(const Step &step) const;
   Price work(const Step &step) const;
@@ -93,6 +94,7 @@ private:
 
   std::vector<double> values; ///< Of the terms.
   std::vector<double> least;  ///< Each step's seconds under a perfect split.
+  std::vector<bool> inner;    ///< Of each class, at these sizes.
   std::array<Peers, 1 << kMostGridAxes> peers;
   double memoryBandwidth, cacheBytes; ///< Of one rank.
   double smallBytes;                  ///< Every rank may hold this much of any array.

@@ -169,7 +169,7 @@ std::optional<Placement> search(Costs &costs) {
   std::optional<Placement> best;
   Score bound = kFirstInvalid;
   for (const bool inner : {false, true}) {
-    if (inner && std::ranges::none_of(costs.model.classes, &AxisClass::inner))
+    if (inner && !costs.hasInner())
       break;
     costs.allowInner(inner);
     for (const std::vector<int> &grid : grids)

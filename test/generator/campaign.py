@@ -77,7 +77,9 @@ def _compare_on_ranks(folder: Path, library: Path, seeds: Sequence[int], target:
     for ranks in target.ranks:
         left = [seed for seed in seeds if verdicts[seed][0] != "differ"]
         while left:
-            job = _run(*MPIRUN, "-n", ranks, f"{GENERATOR}-ranks", folder, library, target.placements, *left, check=False)
+            job = _run(
+                *MPIRUN, "-n", ranks, f"{GENERATOR}-ranks", folder, library, target.placements, *left, check=False
+            )
             done = _verdicts(job.stdout)
             verdicts |= {seed: verdict for seed, verdict in done.items() if verdict[0] == "differ"}
             left = left[len(done) :]
@@ -121,7 +123,9 @@ def _shrink(folder: Path, seed: int, target: Target, note: str) -> str:
     return note
 
 
-def check(seeds: Sequence[int], failures: Path, target: Target, *, jobs: int = 1, shrink: int = 3, stop_after: int = 0) -> Counter[str]:
+def check(
+    seeds: Sequence[int], failures: Path, target: Target, *, jobs: int = 1, shrink: int = 3, stop_after: int = 0
+) -> Counter[str]:
     """Counts the programs that "agree", "differ" or are "refused" by both targets on some run, and prints the others.
 
     Those that differ are saved in the folder `failures`, and the first `shrink` of them are shrunk.
