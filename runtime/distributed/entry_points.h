@@ -64,10 +64,10 @@ Exchange *sdlc_rt_neighbours(Context *context, const void *site, int64_t element
 /// Runs an exchange, which may be null, on an array that it only borrows.
 void sdlc_rt_halo(Exchange *exchange, Buffer *array);
 
-/// Plans a window that holds the slices of an axis that `count` Int32 or Int64 indices name. `split` has no ghosts.
+/// Plans a window that holds the slices of an axis that `count` Int32 or Int64 indices name, from their owners.
 /// For a gather, the indices differ only along `varies`. With `back`, it is for a scatter whose contributions differ
 /// along `varies` and are repeated along the other axes; with `back` = 2, for assigning, the window holds no other
-/// slice.
+/// slice. Only a gather's `split` may have ghosts. An index out of range, such as -1, names nothing.
 void sdlc_rt_route(Context *context, Route *result, const Split *split, Buffer *indices, int64_t element, int64_t count,
                    GridAxes varies, int64_t back);
 /// The block has the extents (outer, split.length, inner), and the window (outer, route.length, inner).

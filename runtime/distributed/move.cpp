@@ -20,7 +20,7 @@ GridAxes gridAxesOf(Splits splits) {
 GridAxes movingAxes(Splits from, Splits to) {
   GridAxes axes = 0;
   for (size_t axis = 0; axis < from.size(); ++axis) {
-    if (from[axis]->hasGhosts() || !from[axis]->matches(*to[axis]))
+    if (from[axis]->gridAxes != 0 && !from[axis]->ownsAllOf(*to[axis]))
       axes |= from[axis]->gridAxes;
   }
   return axes;

@@ -17,6 +17,8 @@ namespace {
 using Merge = PlannedValue::Merge;
 using Indices = std::span<const int64_t>;
 
+constexpr int64_t kShortAxis = 64;
+
 /// Consecutive slices of a window or an inbox, and the rank that they come from or go to.
 struct Run {
   int peer;
@@ -42,12 +44,6 @@ struct RoutePlan final : Derived {
 
 Indices indicesIn(const std::vector<int64_t> &all, Interval places) {
   return Indices(all).subspan(places.begin, places.length());
-}
-
-/// Each rank names more slices than the axis has, on average, so that fetching or merging them all costs no more.
-bool namesMost(Ranks &ranks, GridAxes along, int owners, int64_t count, int64_t extent) {
-  ranks.group(along).allreduce(View{&count, nullptr, 0, Element::Int64}, Merge::Add);
-  return count / owners >= extent;
 }
 
 /// The runs of the owners along `axes`, numbered along those.
@@ -272,16 +268,26 @@ void sdlc_rt_route(Context *context, Route *result, const Split *split, Buffer *
   if (back != 0)
     ranks.group(varies & ~split->gridAxes);
   const bool agrees = back == 0 && (varies & split->gridAxes) == 0;
-  plan.holdsWholeAxis =
-      back != 2 && (agrees ? count >= split->extent
-                           : namesMost(ranks, back == 0 ? split->gridAxes : varies, owners.size, count, split->extent));
-  if (plan.holdsWholeAxis)
+  // Fetching or merging the whole axis costs little more if the ranks name most of it, on average.
+  const auto namesMost = [&](int64_t named) {
+    if (!agrees)
+      ranks.group(back == 0 ? split->gridAxes : varies).allreduce({&named, nullptr, 0, Element::Int64}, Merge::Add);
+    plan.holdsWholeAxis = named / (agrees ? 1 : owners.size) >= split->extent - split->extent / 4;
+    return plan.holdsWholeAxis;
+  };
+  // Where every rank can afford the whole axis, repeated indices need not be found.
+  const bool isAffordable = split->gridAxes == 0 || split->extent <= kShortAxis;
+  if (back != 2 && isAffordable && namesMost(count))
     return;
-
   const auto type = static_cast<Element>(element);
-  result->positions = reuseOrAcquire(context->pool, indices, count * bytesOf(type));
-  plan.window = distinctIndices(type, indices->data, result->positions->data, count, split->extent);
+  Buffer *positions = context->pool.acquire(count * bytesOf(type));
+  plan.window = distinctIndices(type, indices->data, positions->data, count, split->extent);
+  if (back != 2 && !isAffordable && namesMost(std::ssize(plan.window))) {
+    plan.window = std::vector<int64_t>();
+    return context->pool.release(positions);
+  }
   context->pool.release(indices);
+  result->positions = positions;
   result->length = std::ssize(plan.window);
   if (back != 0)
     return planScatter(plan, ranks);

@@ -79,23 +79,6 @@ bool sameCuts(const Split &a, const Split &b) {
   return a.rule == Blocks && b.rule == Blocks && a.gridAxes == b.gridAxes && a.base == b.base && a.bounds == b.bounds;
 }
 
-/// Whether every rank owns all of `source` that it stores of `cover`.
-bool ownsAll(const Split &source, const Split &cover) {
-  const Split &index = *cover.parent;
-  if (sameCuts(source, index) && index.ghost == 0 && cover.stride == 1 && cover.low == 0 && cover.high == 0)
-    return true;
-  if ((source.gridAxes & ~cover.gridAxes) != 0)
-    return false;
-  const Grid &grid = source.ranks->grid();
-  for (int part = 0; part < cover.parts; ++part) {
-    const Interval needed = cover.stored(part);
-    const Interval owned = source.owned(grid.partOf(grid.member(cover.gridAxes, part), source.gridAxes));
-    if (intersection(needed, owned).length() < needed.length())
-      return false;
-  }
-  return true;
-}
-
 } // namespace
 
 Interval Split::stored(int part) const {
@@ -182,6 +165,22 @@ bool Split::matches(const Split &other) const {
   return true;
 }
 
+bool Split::ownsAllOf(const Split &other) const {
+  const bool isUnshifted = other.rule == Cover && other.stride == 1 && other.low == 0 && other.high == 0;
+  if (const Split &index = isUnshifted ? *other.parent : other; sameCuts(*this, index) && index.ghost == 0)
+    return true;
+  if ((gridAxes & ~other.gridAxes) != 0)
+    return false;
+  const Grid &grid = ranks->grid();
+  for (int each = 0; each < other.parts; ++each) {
+    const Interval needed = other.stored(each);
+    if (intersection(needed, owned(grid.partOf(grid.member(other.gridAxes, each), gridAxes))).length() <
+        needed.length())
+      return false;
+  }
+  return true;
+}
+
 bool Split::hasGhosts() const { return gridAxes != 0 && (rule == Fence || ghost > 0); }
 
 void Split::describe(std::vector<int64_t> &words) const {
@@ -235,7 +234,7 @@ void sdlc_rt_cover(Split *result, const Split *source, const Split *index, int64
     cover.low = hull.begin;
     cover.high = hull.end - 1;
   }
-  *result = ownsAll(*source, cover.locate()) ? *source : cover;
+  *result = source->ownsAllOf(cover.locate()) ? *source : cover;
 }
 
 void sdlc_rt_preimage(Split *result, const Split *target, int64_t stride, int64_t offset, int64_t extent) {

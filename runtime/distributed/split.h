@@ -44,6 +44,8 @@ struct Split {
 
   /// Whether every rank stores the same in both, and owns the same.
   bool matches(const Split &other) const;
+  /// Whether every rank owns all that it stores in another split of this axis.
+  bool ownsAllOf(const Split &other) const;
   bool hasGhosts() const;
   /// Appends words that determine every part, until the next `Ranks::place`.
   void describe(std::vector<int64_t> &words) const;

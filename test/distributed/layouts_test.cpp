@@ -255,17 +255,26 @@ TEST(Route, FindsDistinctIndicesDenseOrSparse) {
   }
 }
 
+TEST(Route, FetchesOnlyWhatManyRepeatedIndicesName) {
+  Trial trial(*program, 0);
+  const Split split = program->divide(static_cast<int>(trial.allAxes), 1000);
+  Route route;
+  sdlc_rt_route(&trial.context, &route, &split, trial.bufferOf(Numbers(5000, 7)), kInt64, 5000, trial.allAxes, 0);
+  EXPECT_EQ(route.length, 1);
+}
+
 TEST(Route, GathersAndScatters) {
   forTrials(300, [](Trial &trial) {
     RandomSplits random(trial);
     const Grid &grid = trial.grid();
-    const int64_t extent = trial.below(40), back = trial.below(3), seed = trial.below(1000);
+    const int64_t extent = trial.below(100), crowd = trial.below(3) == 0 ? 200 : 15, back = trial.below(3),
+                  seed = trial.below(1000);
     const int64_t outer = trial.below(8) == 0 ? 0 : 1 + trial.below(2), inner = 1 + trial.below(3);
-    const Split *split = random.blocks(trial.someOf(trial.allAxes), extent, 0);
+    const Split *split = random.blocks(trial.someOf(trial.allAxes), extent, back == 0 ? trial.below(2) : 0);
     const GridAxes varies = trial.someOf(trial.allAxes);
     const auto indicesOf = [&](int part) {
       std::mt19937 own(seed * 100 + part);
-      std::vector<int32_t> indices(own() % 4 * (own() % 15));
+      std::vector<int32_t> indices(own() % 4 * (own() % crowd));
       for (int32_t &index : indices)
         index = static_cast<int32_t>(own() % (extent + 2)) - 1;
       return indices;

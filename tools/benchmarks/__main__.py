@@ -8,7 +8,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from . import machine, report, sdlc_side, store, suites
+from . import machine, report, sdlc_side, simulated_scaling, store, suites
 from .case import BenchmarkError, Case, Timing
 from .paths import SDLC, WORKSPACE
 
@@ -20,10 +20,11 @@ TINY_STREAM_ELEMENTS = 100_000
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tools/bench",
-        description="Times sdlc beside its peers, and checks every answer. The suites are solvers, arrays and readers.",
+        description="Times sdlc beside its peers, and checks every answer. Suites: solvers, arrays, readers, memory.",
         epilog="Exit status 1 means that a case failed or gave a wrong answer. '!' marks a lead below its goal.",
     )
     parser.add_argument("patterns", nargs="*", metavar="PATTERN", help="part of a case's name; * and ? are wildcards")
+    parser.add_argument("--simulated", action="store_true", help="as the first word: scaling on a simulated cluster")
     parser.add_argument("--list", action="store_true", help="print the names of the cases")
     parser.add_argument("--commands", action="store_true", help="generate the inputs and print each `sdlc run` command")
     parser.add_argument("--no-peers", action="store_true", help="time only sdlc, beside the peers' latest times")
@@ -108,6 +109,8 @@ def _run(cases: list[Case], flags: argparse.Namespace) -> int:
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["--simulated"]:
+        return simulated_scaling.main(sys.argv[2:])
     parser = _parser()
     flags = parser.parse_intermixed_args()
     cases = _select(parser, flags.patterns, suites.cases(flags.tiny))
