@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -154,6 +155,15 @@ def _cache():
 def _ranks():
     """Ranks that wait give their core to the tests beside them."""
     os.environ.setdefault("OMPI_MCA_mpi_yield_when_idle", "1")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _leaks(request):
+    """Open MPI's plug-ins leak, and are unloaded before LeakSanitizer could trace that to them."""
+    with pytest.MonkeyPatch.context() as patch:
+        if "ASAN_OPTIONS" in os.environ and re.search(r"ranks=|--ranks|--mpi", request.path.read_text()):
+            patch.setenv("ASAN_OPTIONS", os.environ["ASAN_OPTIONS"] + ":detect_leaks=0")
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -102,7 +102,10 @@ void invoke(sdlc_context &context, const sdlc_kernel &kernel, const std::functio
     arguments.add(kernel.inputs[k], inputs[k]);
   checkDestinations(context, kernel, outputs);
   Slot *results = arguments.next;
+  // Each library numbers calls by itself, and they may take turns with one context.
+  const int64_t previousCall = context.core.call;
   context.core.beginCall(arguments.bytes);
+  context.core.call = std::max(context.core.call, previousCall + 1);
   context.core.sStep = context.settings.sStep.value_or(kernel.s_step);
   context.core.machine = context.settings.machine.get();
   schedule(&context.core, context.slots.data(), results);

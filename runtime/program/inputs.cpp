@@ -1,6 +1,7 @@
 #include "runtime/program/inputs.h"
 
 #include "runtime/api/invoke.h"
+#include "runtime/formats/labels.h"
 #include "runtime/program/suggest.h"
 
 #include <cstdlib>
@@ -31,14 +32,7 @@ std::string withHome(const std::string &spec) {
 } // namespace
 
 void asArgument(const std::string &name, const std::function<void()> &body) {
-  const auto named = [&](const rt::Error &failure) { return fmt::format("input {}: {}", name, failure.what()); };
-  try {
-    body();
-  } catch (const rt::SharedError &failure) {
-    throw rt::SharedError(named(failure));
-  } catch (const rt::Error &failure) {
-    throw rt::Error(named(failure));
-  }
+  formats::labelled("input " + name, body);
 }
 
 Inputs::Inputs(const sdlc_kernel &kernel, std::span<const std::string> words)

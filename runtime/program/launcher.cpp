@@ -2,10 +2,12 @@
 
 #include "runtime/core/error.h"
 #include "runtime/program/command_line.h"
+#include "runtime/program/ticker.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/uio.h>
@@ -27,6 +29,9 @@ constexpr struct {
                           {"PMI_SIZE", "PMI_RANK"},
                           {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
 
+/// Names the file in which ranks leave their status.
+constexpr const char *kStatusVariable = "SDLC_STATUS_FILE";
+
 bool isSet(const std::string &variable) { return std::getenv(variable.c_str()) != nullptr; }
 
 int numberIn(const char *variable) {
@@ -43,8 +48,8 @@ bool mayReadOtherProcesses() {
   return process_vm_readv(getpid(), &destination, 1, &source, 1, 0) == 1;
 }
 
-/// Sets those of Open MPI's variables that the user has not.
-void configureOpenMpi(int ranks) {
+/// Sets those of Open MPI's variables that the user has not. True if all ranks will be on this machine.
+bool configureOpenMpi(int ranks) {
   setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
   setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
   preferSetting("rmaps_base_oversubscribe", "1");
@@ -55,8 +60,8 @@ void configureOpenMpi(int ranks) {
   if (std::ranges::any_of(std::array{"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PE_HOSTFILE", "SDLC_MPIEXEC",
                                      "OMPI_MCA_orte_default_hostfile", "OMPI_MCA_orte_default_dash_host"},
                           isSet))
-    return;
-  // All ranks are on this machine, which then needs no ssh, no network and no search for adapters.
+    return false;
+  // One machine needs no ssh, no network and no search for adapters.
   preferSetting("plm", "isolated");
   preferSetting("pml", "ob1");
   preferSetting("btl", "self,vader");
@@ -65,6 +70,7 @@ void configureOpenMpi(int ranks) {
       preferSetting(layer + "_tcp_if_include", "lo");
   if (cpu_set_t cpus; sched_getaffinity(0, sizeof cpus, &cpus) == 0)
     preferSetting("mpi_yield_when_idle", ranks > CPU_COUNT(&cpus) ? "1" : "0");
+  return true;
 }
 
 /// Ranks do not inherit this process's open files, but can open them by another name.
@@ -78,6 +84,8 @@ std::string withOpenFilesShared(std::string word) {
 /// Passes a job's standard error on, but holds back the notices that mpirun frames in dashes.
 class Relay {
 public:
+  explicit Relay(const std::string &name) : prefix(name + ": ") {}
+
   /// False at the end of the stream.
   bool readFrom(int descriptor) {
     char bytes[4096];
@@ -99,12 +107,12 @@ private:
       notices += line;
     } else {
       fmt::print(stderr, "{}", line);
-      spoke = true;
+      spoke = spoke || line.starts_with(prefix);
     }
     inNotice = inNotice != isFrame;
   }
 
-  std::string pending, notices;
+  std::string prefix, pending, notices;
   bool inNotice = false, spoke = false;
 };
 
@@ -163,8 +171,9 @@ int supervise(pid_t child, int signals, int errors, Relay &relay, int &ending) {
 } // namespace
 
 int launchedRanks() {
-  // A shell from `srun --pty` is the only task of its step that runs anything.
-  for (const auto &variables : std::span(kLauncherVariables).first(isSet("SLURM_PTY_PORT") ? 2 : 3))
+  // The only task of a step, or a shell from `srun --pty`, may start ranks of its own.
+  const bool isAloneInStep = isSet("SLURM_PTY_PORT") || numberIn("SLURM_STEP_NUM_TASKS") == 1;
+  for (const auto &variables : std::span(kLauncherVariables).first(isAloneInStep ? 2 : 3))
     if (isSet(variables.size))
       return numberIn(variables.size);
   return 0;
@@ -185,10 +194,18 @@ void prepareToRunAlone() {
   preferSetting("btl", "self");
 }
 
-void launch(std::vector<std::string> command, int ranks, bool verbose) {
+int handOverStatus(int status) {
+  const char *path = std::getenv(kStatusVariable);
+  const int file = path != nullptr ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+  return file >= 0 && write(file, &status, sizeof status) == sizeof status && close(file) == 0 ? 0 : status;
+}
+
+void launch(const std::string &name, std::vector<std::string> command, int ranks, bool verbose) {
   const bool isLauncher = ranks > 1;
+  const int statusFile = memfd_create("status", MFD_CLOEXEC);
   if (isLauncher) {
-    configureOpenMpi(ranks);
+    if (configureOpenMpi(ranks) && statusFile >= 0)
+      setenv(kStatusVariable, fmt::format("/proc/{}/fd/{}", getpid(), statusFile).c_str(), 1);
     std::ranges::transform(command, command.begin(), withOpenFilesShared);
     const char *chosen = std::getenv("SDLC_MPIEXEC");
     const char *usual = access(SDLC_MPIEXEC, X_OK) == 0 ? SDLC_MPIEXEC : "mpiexec";
@@ -210,19 +227,26 @@ void launch(std::vector<std::string> command, int ranks, bool verbose) {
     rt::fail("cannot run {}: {}", command[0], std::strerror(errno));
   const pid_t child = start(command, isLauncher, errors[1], before);
   close(errors[1]);
-  Relay relay;
+  Relay relay(name);
   int ending = 0;
+  std::optional<Ticker> ticker;
+  if (isLauncher)
+    ticker.emplace(fmt::format("running {} on {} ranks", name, ranks));
   const int outcome = supervise(child, signals, errors[0], relay, ending);
+  ticker.reset();
   close(errors[0]);
   close(signals);
   sigprocmask(SIG_SETMASK, &before, nullptr);
 
   if (ending != 0)
     raise(ending);
-  const int status = WIFEXITED(outcome) ? WEXITSTATUS(outcome) : 128 + WTERMSIG(outcome);
+  int status = WIFEXITED(outcome) ? WEXITSTATUS(outcome) : 128 + WTERMSIG(outcome);
+  if (status == 0)
+    std::ignore = read(statusFile, &status, sizeof status);
+  close(statusFile);
   relay.finish(!verbose && (status == 1 || status == 2));
   if (WIFSIGNALED(outcome))
-    fmt::print(stderr, "the job was stopped by a signal ({})\n", strsignal(WTERMSIG(outcome)));
+    fmt::print(stderr, "{}: it was stopped by a signal ({})\n", name, strsignal(WTERMSIG(outcome)));
   if (status != 0)
     throw ExitStatus{status};
 }

@@ -5,7 +5,7 @@
 
 namespace sdlc::program {
 
-constexpr int kMaxRepeats = 1'000'000, kMaxRanks = 1'000'000;
+constexpr int kMaxRepeats = 1'000'000;
 
 void RunOptions::declare(CommandLine &line) {
   line.takeInputs();

@@ -5,6 +5,8 @@
 
 namespace sdlc::program {
 
+constexpr int kMaxRanks = 1'000'000;
+
 /// The options that `sdlc run` and built programs share.
 struct RunOptions {
   void declare(CommandLine &line);

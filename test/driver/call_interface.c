@@ -34,6 +34,13 @@ static void strided_tensors(void) {
   CHECK(checksum == 63);
 }
 
+static void named_options(void) {
+  CHECK(sdlc_set_option(context, "s-step", "off") == SDLC_OK && sdlc_set_option(context, "s-step", NULL) == SDLC_OK);
+  REFUSED(sdlc_set_option(context, "s-step", "-1"), "auto, off or a whole number");
+  REFUSED(sdlc_set_option(context, "steps", "4"), "there is no option 'steps'");
+  FAILS(sdlc_set_option(context, "machine", "absent.toml"), SDLC_ERROR, "absent.toml");
+}
+
 static void inputs_as_results(void) {
   double first[] = {1, 2, 3, 4, 5, 6}, second[] = {7, 8, 9, 10, 11, 12};
   DLManagedTensor a = result(first, 2, two_by_three), b = result(second, 2, two_by_three);
@@ -161,6 +168,7 @@ int main(void) {
   CHECK(sdlc_context_create(&options, &context) == SDLC_INVALID_ARGUMENT && context == NULL);
   CHECK(sdlc_context_create(NULL, &context) == SDLC_OK);
   strided_tensors();
+  named_options();
   inputs_as_results();
   allocated_results(0);
   allocated_results(5);

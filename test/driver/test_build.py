@@ -73,11 +73,16 @@ def test_program_explains_itself(cg):
     assert "give it to `sdlc build`" in execute(cg / "cg", "--check-finite", status=2)
 
 
+def test_program_for_one_rank_says_so(sdlc, cg):
+    assert "build it with `sdlc build --mpi`" in execute(cg / "cg", "--ranks", "2", status=1)
+    assert sdlc.mpirun(2, cg / "cg").stderr.count("each of the 2 processes does all the work") == 1
+
+
 def test_no_llvm_library_is_loaded(cg):
     for binary in [cg / "cg", cg / "libcg.so"]:
         libraries = [line.split()[0] for line in execute("ldd", binary).splitlines()]
         assert "libgomp.so.1" in libraries
-        assert not [name for name in libraries if name.startswith(("libLLVM", "libMLIR", "libomp", "libsdlc"))]
+        assert not [name for name in libraries if name.startswith(("libLLVM", "libMLIR", "libomp", "libsdlc", "libmpi"))]
 
 
 def test_shared_library_exports_only_the_interface(cg):

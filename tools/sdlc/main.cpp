@@ -111,8 +111,6 @@ void runCommand(Words words) {
 /// Parses the words of a command that makes machine code and runs nothing. False if it only had to show help.
 bool parseCompilation(CommandLine &line, Words words, CompileOptions &options) {
   line.steps(options.sStep, "The default of the built code: auto, off or a number");
-  for (const char *option : {"--ranks", "--split", "--machine"})
-    line.misplaced(option, "is chosen when a kernel runs; build with --mpi, and give it to the program");
   const std::vector<std::string> extra = parse(line, words, options);
   options.remarks = wantsRemarks(options, options.sStep);
   if (line.wantsHelp()) {
@@ -132,6 +130,8 @@ void buildCommand(Words words) {
   CompileOptions options;
   line.text("-o", "FOLDER", folder, "Where to write them (default: out)");
   line.text("--depfile", "FILE", depfile, "Write a Make rule with the files that NAME.h and the rest depend on");
+  for (const char *option : {"--ranks", "--split", "--machine"})
+    line.misplaced(option, "is chosen when a kernel runs; build with --mpi, and give it to the program");
   line.flag("--smpi", options.smpi, "As --mpi, and write NAME.smpi too: the program for SimGrid's smpirun");
   if (!parseCompilation(line, words, options))
     return;
@@ -157,9 +157,13 @@ void emitCommand(Words words) {
   std::string stage = stages[0];
   CompileOptions options;
   line.choice("--after", stage, stages, fmt::format("The stage: {} (default: {})", fmt::join(stages, ", "), stage));
+  int ranks = 0;
+  std::vector<std::string> splits;
+  line.count("--ranks", ranks, program::kMaxRanks, "As --mpi: the code is the same for any number of ranks");
+  line.texts("--split", "NAME:AXIS", splits, "As --mpi: the code is the same for every layout");
   if (!parseCompilation(line, words, options))
     return;
-  options.mpi = options.mpi || stage == "partition";
+  options.mpi = options.mpi || stage == "partition" || ranks > 1 || !splits.empty();
   Module module(options);
   fmt::print("{}", module.native().emit(stage));
 }

@@ -1,6 +1,7 @@
 #include "runtime/distributed/api/member.h"
 
 #include "runtime/distributed/api/threads.h"
+#include "runtime/distributed/mpi_calls.h"
 
 #include <numeric>
 
@@ -23,6 +24,8 @@ Member &Member::join(sdlc_context &context, Role role, const void *communicator)
 }
 
 Member &Member::of(sdlc_context &context) {
+  if (mpi::isFinalised())
+    refuse("MPI has been finalised; call a kernel built with --mpi before MPI_Finalize");
   return context.membership ? static_cast<Member &>(*context.membership) : join(context, Role::Library, nullptr);
 }
 

@@ -11,6 +11,14 @@ namespace sdlc::program {
 namespace api = rt::api;
 namespace {
 
+void noteFallbacks(const rt::Ranks &ranks) {
+  for (const auto &[line, counts] : ranks.traffic.own())
+    if (counts.fallbacks > 0)
+      fmt::print(stderr,
+                 "{}: note: this op falls back to replication: each rank gathers its operands and does all of it\n",
+                 line);
+}
+
 class OneRank : public Runner {
 public:
   OneRank(sdlc_context &context, const Request &request)
@@ -59,13 +67,11 @@ public:
 
   void save(const Destinations &destinations) override {
     arguments.clear();
-    for (const auto &[line, counts] : ranks.traffic.own())
-      if (counts.fallbacks > 0 && request.leads)
-        fmt::print(stderr,
-                   "{}: note: this has no distributed form, so each rank gathers its operands and does all of it\n",
-                   line);
+    if (request.leads)
+      noteFallbacks(ranks);
     if (!request.options.stats.empty())
       traffic = ranks.traffic.ofAll(world);
+    ranks.traffic.clear();
     files::write(world, destinations.files, destinations.select(results), context.core.team);
   }
 
@@ -193,9 +199,12 @@ void runOnRanks(const sdlc_kernel &kernel, const RunOptions &options, const std:
     if (world.rank == 0)
       report();
   } catch (...) {
-    ranks.endJob(report);
+    ranks.endJob([&] {
+      noteFallbacks(ranks); // One may be why memory ran out.
+      report();
+    });
   }
-  throw ExitStatus{status};
+  throw ExitStatus{handOverStatus(status)};
 }
 
 } // namespace
@@ -218,7 +227,8 @@ int sdlc_mpi_program_main(const sdlc_kernel *kernel, int argc, char **argv) {
     if (!isLaunched && options.ranks > 1) {
       std::vector<std::string> command = options.words();
       command.insert(command.begin(), std::filesystem::read_symlink("/proc/self/exe"));
-      return launch(command, options.ranks, false);
+      std::ignore = Request(*kernel, options); // A mistake is found sooner without ranks.
+      return launch(kernel->name, command, options.ranks, false);
     }
     if (!isLaunched)
       prepareToRunAlone();
