@@ -122,7 +122,8 @@ Array canonicalize(Dtype dtype, int64_t rows, int64_t columns, Compressed arrays
 }
 
 /// Places triplets in their rows, and frees them as it goes. Every thread reads them all and keeps its own rows'.
-void scatter(Triplets &triplets, Symmetry symmetry, Dtype dtype, Compressed &arrays, int64_t rows, rt::Team &team) {
+void scatter(Triplets &triplets, Symmetry symmetry, Dtype dtype, Compressed &arrays, int64_t firstRow, int64_t rows,
+             rt::Team &team) {
   auto *cursors = arrays.offsets.data<int64_t>();
   auto *indices = arrays.indices.data<int32_t>();
   const auto *rowOf = triplets.rows.data<int32_t>(), *columnOf = triplets.columns.data<int32_t>();
@@ -130,9 +131,9 @@ void scatter(Triplets &triplets, Symmetry symmetry, Dtype dtype, Compressed &arr
   const int threads = std::min(threadsFor(entries, team), 8);
   std::vector<int64_t> bounds;
   for (int thread = 0; thread <= threads; ++thread)
-    bounds.push_back(firstRowOf(thread, threads, cursors, rows));
+    bounds.push_back(firstRow + firstRowOf(thread, threads, cursors, rows));
 
-  constexpr int64_t kSlab = 1 << 20;
+  constexpr int64_t kSlab = 1 << 18;
   for (int64_t begin = 0; begin < entries; begin += kSlab) {
     const int64_t end = std::min(entries, begin + kSlab);
     team.run(threads, [&](int thread) {
@@ -156,7 +157,7 @@ void scatter(Triplets &triplets, Symmetry symmetry, Dtype dtype, Compressed &arr
             }
           }
           for (size_t n = 0; n < count; ++n) {
-            places[n] = cursors[(picked[n] % 2 == 0 ? rowOf : columnOf)[picked[n] / 2]]++;
+            places[n] = cursors[(picked[n] % 2 == 0 ? rowOf : columnOf)[picked[n] / 2] - firstRow]++;
             __builtin_prefetch(indices + places[n], 1);
             __builtin_prefetch(values + places[n], 1);
           }
@@ -228,9 +229,10 @@ void checkOffsetEnds(int64_t first, int64_t last, int64_t entries) {
     rt::fail("its offsets (indptr) run from {} to {}, but it has {} entries", first, last, entries);
 }
 
-void failBothTriangles() {
-  rt::fail("it stores entries in both triangles, which mirroring would add up; store one triangle, or declare the "
-           "matrix 'general'");
+void checkOneTriangle(const TriangleSigns &signs) {
+  if (std::ranges::min(signs) == 1)
+    rt::fail("it stores entries in both triangles, which mirroring would add up; store one triangle, or declare the "
+             "matrix 'general'");
 }
 
 int64_t rowOfEntry(const Array &matrix, int64_t entry) {
@@ -250,40 +252,43 @@ Array fromTriplets(Dtype dtype, int64_t rows, int64_t columns, Triplets triplets
   checkIndices(triplets.rows, rows, entries);
   checkIndices(triplets.columns, columns, entries);
   checkRowsAreUsed(rows, entries);
-  return fromCheckedTriplets(dtype, rows, columns, std::move(triplets), symmetry, team);
+  const auto [array, signs] = assembleRows(dtype, 0, rows, columns, std::move(triplets), symmetry, team);
+  checkOneTriangle(signs);
+  return array;
 }
 
-Array fromCheckedTriplets(Dtype dtype, int64_t rows, int64_t columns, Triplets triplets, Symmetry symmetry,
-                          rt::Team &team) {
+Assembly assembleRows(Dtype dtype, int64_t firstRow, int64_t rows, int64_t columns, Triplets triplets,
+                      Symmetry symmetry, rt::Team &team) {
   const int64_t entries = triplets.rows.size<int32_t>();
   const auto *rowOf = triplets.rows.data<int32_t>(), *columnOf = triplets.columns.data<int32_t>();
-
   Compressed arrays{Storage(8 * (rows + 1))};
   auto *offsets = arrays.offsets.data<int64_t>();
   std::fill_n(offsets, rows + 1, 0);
+  const auto count = [=](int64_t row) {
+    if (static_cast<uint64_t>(row - firstRow) < static_cast<uint64_t>(rows))
+      ++offsets[row - firstRow + 1];
+  };
   bool above = false, below = false;
   for (int64_t k = 0; k < entries; ++k) {
-    ++offsets[rowOf[k] + 1];
+    count(rowOf[k]);
     if (symmetry != Symmetry::General && rowOf[k] != columnOf[k]) {
-      ++offsets[columnOf[k] + 1];
+      count(columnOf[k]);
       (rowOf[k] < columnOf[k] ? above : below) = true;
     }
   }
   std::partial_sum(offsets, offsets + rows + 1, offsets);
 
   const int64_t placed = offsets[rows];
-  if (placed == entries && std::is_sorted(rowOf, rowOf + entries)) {
+  if (placed == entries && !above && !below && std::is_sorted(rowOf, rowOf + entries)) {
     arrays.indices = std::move(triplets.columns);
     arrays.values = std::move(triplets.values);
   } else {
     arrays.indices = Storage(4 * placed);
     arrays.values = Storage(bytesOf(dtype) * placed);
-    scatter(triplets, symmetry, dtype, arrays, rows, team);
+    scatter(triplets, symmetry, dtype, arrays, firstRow, rows, team);
   }
-  Array array = canonicalize(dtype, rows, columns, std::move(arrays), team);
-  if (above && below && array.size() < placed)
-    failBothTriangles();
-  return array;
+  const Array array = canonicalize(dtype, rows, columns, std::move(arrays), team);
+  return {array, {above, below, array.size() < placed}};
 }
 
 Storage expandOffsets(const Storage &offsets, int64_t major, int64_t entries) {

@@ -21,8 +21,9 @@ void checkLargestIndex(int64_t largest, int64_t extent);
 void checkOffsetCount(int64_t offsets, int64_t major);
 void checkOffsetsAscend(const Storage &offsets);
 void checkOffsetEnds(int64_t first, int64_t last, int64_t entries);
-/// For a symmetric matrix that has entries on both sides of the diagonal, and repeats.
-[[noreturn]] void failBothTriangles();
+/// 1 where a symmetric matrix stores an entry above the diagonal, one below it, and one that is repeated once mirrored.
+using TriangleSigns = std::array<int64_t, 3>;
+void checkOneTriangle(const TriangleSigns &signs);
 
 int64_t rowOfEntry(const Array &matrix, int64_t entry);
 
@@ -37,9 +38,13 @@ struct Triplets {
 };
 Array fromTriplets(Dtype dtype, int64_t rows, int64_t columns, Triplets triplets, Symmetry symmetry, rt::Team &team);
 
-/// The caller knows that the indices lie within the shape.
-Array fromCheckedTriplets(Dtype dtype, int64_t rows, int64_t columns, Triplets triplets, Symmetry symmetry,
-                          rt::Team &team);
+struct Assembly {
+  Array rows;
+  TriangleSigns signs;
+};
+/// Some rows of that matrix, from the entries that fall in them or whose images do. It checks no index.
+Assembly assembleRows(Dtype dtype, int64_t firstRow, int64_t rows, int64_t columns, Triplets triplets,
+                      Symmetry symmetry, rt::Team &team);
 
 /// The three arrays of CSR or CSC, as a file has them.
 struct Compressed {

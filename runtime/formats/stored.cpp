@@ -125,7 +125,7 @@ Array StoredMatrix::expandBlocks(Compressed blocks, const StoredArray &data, rt:
       triplets.columns.data<int32_t>()[k] = static_cast<int32_t>(blockColumn * width + within % width);
     }
   }
-  return fromCheckedTriplets(dtype, blockRows * height, columns, std::move(triplets), Symmetry::General, team);
+  return assembleRows(dtype, 0, blockRows * height, columns, std::move(triplets), Symmetry::General, team).rows;
 }
 
 Array readItem(const StoredItem &item, Dtype dtype, rt::Team &team) {

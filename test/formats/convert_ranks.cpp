@@ -130,7 +130,10 @@ void runCase(rt::Group &group, const std::vector<std::string> &words, bool check
         results.push_back(std::move(block));
     }
   } catch (const rt::SharedError &error) {
-    expect(!checked || error.what() == expectedError, fmt::format("{} FOR {}", error.what(), expectedError));
+    // A rank that runs out of memory goes on to the size of its own block.
+    const auto gist = [](std::string_view text) { return text.substr(0, text.find(": an array needs")); };
+    expect(!checked || gist(error.what()) == gist(expectedError),
+           fmt::format("{} FOR {}", error.what(), expectedError));
     throw;
   }
   expect(expectedError.empty(), "no error FOR " + expectedError);

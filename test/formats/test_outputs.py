@@ -81,6 +81,15 @@ def test_members_share_a_file_and_keep_others(files, extension):
     assert [array.tolist() for array in arrays] == [[1, 2], [1, 2], [3]]
 
 
+def test_hdf5_link_to_another_file_is_not_followed(files):
+    np.save(files.folder / "in.npy", [1.0])
+    with h5py.File(files.folder / "other.h5", "w"), h5py.File(files.folder / "out.h5", "w") as file:
+        file["g"] = h5py.ExternalLink("other.h5", "/")
+    before = {path: path.read_bytes() for path in files.folder.iterdir()}
+    assert "'g' is a link to another file" in files.error("in.npy", "float64/1=out.h5:/g/x")
+    assert {path: path.read_bytes() for path in files.folder.iterdir()} == before
+
+
 @pytest.mark.parametrize(
     ("outputs", "message"),
     [

@@ -37,9 +37,9 @@ Slab slabOf(const Triplets &triplets, int64_t start, int64_t first, int64_t coun
           triplets.values.data() + first * valueBytes};
 }
 
-class Assembler {
+class Router {
 public:
-  Assembler(rt::Group &group, int64_t rows, const SpreadTriplets &triplets, Symmetry symmetry)
+  Router(rt::Group &group, int64_t rows, const SpreadTriplets &triplets, Symmetry symmetry)
       : group(group), symmetry(symmetry), dtype(triplets.values.dtype), bytes(triplets.values.bytes) {
     const int64_t most = kSlabBytes / (8 + bytes) / (mirrors() ? 2 : 1);
     for (size_t k = 0; k < triplets.rows.segments.size(); ++k) {
@@ -54,7 +54,7 @@ public:
     cutRows(rows, triplets.rows.size);
   }
 
-  /// This rank's entries and their images, in the file's order, with rows counted from its first.
+  /// The entries that fall in this rank's rows, or whose images do, in the file's order.
   Triplets route() {
     exchangeInRounds(
         group, std::ssize(slabs), [&](int64_t slab, Outbox &outbox) { pack(slabs[slab], outbox); },
@@ -64,7 +64,6 @@ public:
   }
 
   std::vector<int64_t> cuts;
-  bool above = false, below = false; ///< Where this rank has seen entries that are mirrored.
 
 private:
   bool mirrors() const { return symmetry != Symmetry::General; }
@@ -89,24 +88,22 @@ private:
   void pack(const Slab &slab, Outbox &outbox) {
     std::vector<Triplets> parts(group.size);
     formats::withType(dtype, [&]<class T>(T) {
-      size_t owner = 0;
-      const auto add = [&](int32_t row, int32_t column, T value) {
-        if (row < cuts[owner] || row >= cuts[owner + 1])
-          owner = std::ranges::upper_bound(cuts, row) - cuts.begin() - 1;
-        parts[owner].rows.push(static_cast<int32_t>(row - cuts[owner]));
-        parts[owner].columns.push(column);
-        parts[owner].values.push(value);
+      size_t latest = 0;
+      const auto ownerOf = [&](int32_t row) {
+        if (row < cuts[latest] || row >= cuts[latest + 1])
+          latest = std::ranges::upper_bound(cuts, row) - cuts.begin() - 1;
+        return &parts[latest];
       };
       for (int64_t k = 0; k < slab.count; ++k) {
-        const int32_t row = slab.rows[k], column = slab.columns[k];
-        T value = reinterpret_cast<const T *>(slab.values)[k];
-        add(row, column, value);
-        if (!mirrors() || row == column)
-          continue;
-        (row < column ? above : below) = true;
-        if (symmetry != Symmetry::Symmetric)
-          formats::mirror(symmetry, dtype, &value, &value, 1);
-        add(column, row, value);
+        const auto addTo = [&](Triplets *part) {
+          part->rows.push(slab.rows[k]);
+          part->columns.push(slab.columns[k]);
+          part->values.push(reinterpret_cast<const T *>(slab.values)[k]);
+        };
+        Triplets *part = ownerOf(slab.rows[k]), *partOfImage = mirrors() ? ownerOf(slab.columns[k]) : part;
+        addTo(part);
+        if (partOfImage != part)
+          addTo(partOfImage);
       }
     });
     slab.discard(bytes);
@@ -168,21 +165,17 @@ void SpreadTriplets::append(rt::Group &group, Triplets piece) {
 SpreadMatrix assemble(rt::Group &group, int64_t rows, int64_t columns, SpreadTriplets triplets, Symmetry symmetry,
                       rt::Team &team) {
   const Dtype dtype = triplets.values.dtype;
-  Assembler assembler(group, rows, triplets, symmetry);
-  Triplets own = assembler.route();
+  Router router(group, rows, triplets, symmetry);
+  Triplets own = router.route();
   triplets = SpreadTriplets(dtype);
-  const int64_t placed = own.rows.size<int32_t>();
-  Array block;
-  group.together([&] {
-    block = formats::fromCheckedTriplets(dtype, assembler.cuts[group.rank + 1] - assembler.cuts[group.rank], columns,
-                                         std::move(own), Symmetry::General, team);
-  });
-  std::array<int64_t, 3> signs{assembler.above, assembler.below, block.size() < placed};
-  allreduce(group, signs, Merge::Max);
-  if (std::ranges::min(signs) == 1)
-    group.together(formats::failBothTriangles);
+  const int64_t firstRow = router.cuts[group.rank], ownRows = router.cuts[group.rank + 1] - firstRow;
+  formats::Assembly assembly;
+  group.together(
+      [&] { assembly = formats::assembleRows(dtype, firstRow, ownRows, columns, std::move(own), symmetry, team); });
+  allreduce(group, assembly.signs, Merge::Max);
+  group.together([&] { formats::checkOneTriangle(assembly.signs); });
   SpreadMatrix matrix(dtype, columns);
-  matrix.append(group, block);
+  matrix.append(group, assembly.rows);
   return matrix;
 }
 

@@ -1,10 +1,14 @@
 #include "runtime/distributed/files/shared_sink.h"
 
+#include <unistd.h>
+
 namespace sdlc::files {
 
-SharedSink::SharedSink(rt::Group &group, const std::string &path, const std::string &container) : group(group) {
+SharedSink::SharedSink(rt::Group &group, const std::string &path, const std::string &container)
+    : group(group),
+      direct(container.empty() && allreduce(group, access(path.c_str(), W_OK) == 0 ? 1 : 0, Merge::Min) == 1) {
   group.together([&] {
-    if (container.empty())
+    if (container.empty() && (direct || group.rank == 0))
       plain.emplace(path);
     else if (group.rank == 0)
       sink.emplace(path, container);
@@ -20,31 +24,39 @@ void SharedSink::withSink(const std::function<void(formats::Sink &)> &use) {
 
 void SharedSink::append(std::string_view own) {
   const std::vector<int64_t> bounds = boundsOf(group, std::ssize(own));
-  if (!plain)
-    return funnel(own, bounds);
-  group.together([&] { plain->write(end + bounds[group.rank], own.data(), std::ssize(own)); });
+  if (direct)
+    group.together([&] { write(own, bounds[group.rank]); });
+  else
+    funnel(own, bounds);
   end += bounds.back();
 }
 
+void SharedSink::write(std::string_view bytes, int64_t pastEnd) {
+  if (plain)
+    plain->write(end + pastEnd, bytes.data(), std::ssize(bytes));
+  else
+    sink->write(bytes);
+}
+
 void SharedSink::funnel(std::string_view own, std::span<const int64_t> bounds) {
+  const int senders = group.rank == 0 ? group.size : 0;
   Storage arrived;
-  withSink([&](formats::Sink &target) {
-    target.write(own);
+  group.together([&] {
     int64_t most = 0;
-    for (int rank = 1; rank < group.size; ++rank)
+    for (int rank = 1; rank < senders; ++rank)
       most = std::max(most, bounds[rank + 1] - bounds[rank]);
     arrived = Storage(most);
   });
-  if (!sink && !own.empty())
+  if (group.rank > 0 && !own.empty())
     group.start({{{0, const_cast<char *>(own.data()), std::ssize(own)}}}, {})->wait();
   std::exception_ptr failure; // It waits, so that no sender does.
-  for (int rank = 1; sink && rank < group.size; ++rank) {
+  for (int rank = 0; rank < senders; ++rank) {
     const rt::Message message{rank, arrived.data(), bounds[rank + 1] - bounds[rank]};
-    if (message.bytes > 0)
+    if (rank > 0 && message.bytes > 0)
       group.start({}, {&message, 1})->wait();
     try {
       if (!failure)
-        sink->write(message.data, message.bytes);
+        write(rank == 0 ? own : std::string_view(arrived.data(), message.bytes), bounds[rank]);
     } catch (const rt::Error &) {
       failure = std::current_exception();
     }
@@ -61,7 +73,7 @@ void SharedSink::append(const Sequence &sequence) {
   const auto isScattered = [&](const Window &window) {
     return window.runLength() < window.size() && window.runLength() * bytes < 2048;
   };
-  if (!plain || std::ranges::any_of(sequence.windows, isScattered)) {
+  if (!direct || std::ranges::any_of(sequence.windows, isScattered)) {
     for (int64_t round = 0; round < sequence.rounds(); ++round) {
       const Array piece = sequence.gather(group, round);
       append({static_cast<const char *>(piece.values), static_cast<size_t>(piece.size() * bytes)});

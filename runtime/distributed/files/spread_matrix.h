@@ -34,7 +34,7 @@ struct SpreadTriplets {
   Spread values;
 };
 
-/// As formats::fromCheckedTriplets.
+/// As formats::fromTriplets, of indices that have been checked.
 SpreadMatrix assemble(rt::Group &group, int64_t rows, int64_t columns, SpreadTriplets triplets,
                       formats::Symmetry symmetry, rt::Team &team);
 SpreadMatrix transpose(rt::Group &group, SpreadMatrix matrix, rt::Team &team);
