@@ -28,6 +28,12 @@ void collectClasses(Value gridAxes, SmallVectorImpl<int> &classes) {
     collectClasses(operand, classes);
 }
 
+bool isChosenByRuntime(Value condition) {
+  Operation *op = condition.getDefiningOp();
+  return isa_and_nonnull<HostOp>(op) ||
+         (isa_and_nonnull<arith::AndIOp, arith::CmpIOp>(op) && llvm::any_of(op->getOperands(), isChosenByRuntime));
+}
+
 SmallVector<Value> blockExtents(Value array, Operation *at) {
   return llvm::map_to_vector(llvm::seq(rankOf(array)), [&](int axis) { return knownExtent(array, axis, at); });
 }
@@ -106,12 +112,16 @@ private:
       apart.emplace(classes.begin(), classes.end());
   }
 
-  /// Only the first version is priced.
+  /// Only the first version is priced. A form that the runtime may choose instead of a loop counts as run once, so the
+  /// loop itself decides the layout, and the form only breaks ties.
   void add(Operation *op, StringRef kind, Array axes, Object step) {
     int repeats = terms.constant(1);
     for (Region *region = op->getParentRegion(); region->getParentOp() != kernel; region = region->getParentRegion()) {
       if (region->getParentOp()->hasAttr(kVersionsAttribute) && region->getRegionNumber() == 1)
         return;
+      if (auto branch = dyn_cast<scf::IfOp>(region->getParentOp());
+          branch && region->getRegionNumber() == 0 && isChosenByRuntime(branch.getCondition()))
+        repeats = terms.constant(1);
       if (auto loop = dyn_cast<LoopOp>(region->getParentOp()))
         repeats = terms.apply("mul", repeats, terms.of(loop.getCount()));
     }
