@@ -15,7 +15,7 @@ Border<T>::Border(const ColumnCut<T> &cut, const Split &columns, const int32_t *
   for (int64_t row = 0; row < allRows; ++row)
     if (cut.remoteLength(sourceOf(row)) > 0)
       rows.push_back(row);
-  findInterior(allRows, groupOf(columns));
+  findInterior(allRows);
   const bool isDense = 2 * std::ssize(rows) > allRows;
   if (isDense) {
     rows.resize(allRows);
@@ -57,9 +57,7 @@ Border<T>::Border(const ColumnCut<T> &cut, const Split &columns, const int32_t *
   }
 }
 
-/// MPI may move no message while either side computes. A rank with a short interior would then wait for its neighbour's
-/// long one, and the neighbour for the rest of its rows. So all interiors are about the same share of their blocks.
-template <class T> void Border<T>::findInterior(int64_t allRows, Group &group) {
+template <class T> void Border<T>::findInterior(int64_t allRows) {
   constexpr int64_t kGrain = SparseLayout::kRowGrain;
   int64_t begin = 0;
   const auto endAt = [&](int64_t end) {
@@ -71,11 +69,6 @@ template <class T> void Border<T>::findInterior(int64_t allRows, Group &group) {
     begin = roundUp(row + 1, kGrain);
   }
   endAt(allRows);
-
-  constexpr int64_t kWhole = 1024, kSlack = 32;
-  const int64_t share = allRows > 0 ? kWhole * interior.length() / allRows : kWhole;
-  if (const int64_t least = allreduced<1>(group, {share}, PlannedValue::Merge::Min)[0]; share > least + kSlack)
-    interior.end = std::min(interior.end, interior.begin + roundUp(allRows * least / kWhole, kGrain));
 }
 
 template <class T> void Border<T>::add(const T *ghosts, T *y, int64_t begin, int64_t end, T *spare) const {

@@ -16,12 +16,12 @@ public:
   int64_t spareLength() const { return packed ? held.matrix.rows : 0; }
 
   Halo halo;
-  Interval interior; ///< An aligned run of rows without entries.
+  Interval interior; ///< The longest aligned run of rows without entries.
   int64_t bytes = 0;
   double nanoseconds = 0;
 
 private:
-  void findInterior(int64_t allRows, Group &group);
+  void findInterior(int64_t allRows);
 
   std::vector<int64_t> rows; ///< Those that `held` has: as a rule, just those with entries.
   HeldMatrix<T> held;

@@ -4,12 +4,13 @@
 
 #include "runtime/planner/machine.h"
 
+#include <malloc.h>
+
 #include <cmath>
 
 namespace sdlc::rt::sparse {
 namespace {
 
-constexpr int64_t kFewestProducts = 32;
 constexpr int64_t kFewestRowsPerRank = 64;
 
 /// Seconds for each entry: of a search and a move, and of each of PT-Scotch's rounds of bisection.
@@ -115,7 +116,7 @@ bool cutsLess(const Graph &graph, std::vector<int32_t> ranks) {
 template <class T>
 HeldMatrix<T> repartition(ColumnCut<T> &cut, const Split &split, int64_t products, Context &context, Moves &moves) {
   HeldMatrix<T> moved;
-  if (products < kFewestProducts || split.extent < kFewestRowsPerRank * groupOf(split).size)
+  if (split.extent < kFewestRowsPerRank * groupOf(split).size)
     return moved;
   const Model model(context, split, sizeof(T), products);
   Census census(cut, split);
@@ -147,6 +148,7 @@ HeldMatrix<T> repartition(ColumnCut<T> &cut, const Split &split, int64_t product
     if (const std::optional<Clustering> parts = partitionWithScotch(graph))
       adopt(graph, *parts);
   }
+  malloc_trim(0); // The heap would keep the graph's memory while the layout is packed.
   return moved;
 }
 

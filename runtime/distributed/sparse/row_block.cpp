@@ -1,8 +1,10 @@
 // The layout of one rank's rows. The entries in its own columns get the layout that they would get on one node, and the
-// border adds the rest.
+// border adds the rest; or, if those are many, all entries get one layout over a window of x.
+#include "runtime/core/rounding.h"
 #include "runtime/distributed/entry_points.h"
 #include "runtime/distributed/sparse/border.h"
 #include "runtime/distributed/sparse/repartition.h"
+#include "runtime/distributed/sparse/x_window.h"
 #include "runtime/planner/machine.h"
 #include "runtime/sparse/storage.h"
 
@@ -21,25 +23,54 @@ struct SharedLayout : SparseLayout {
   int64_t stamp = 0;
 };
 
+/// MPI may move no message while either side computes. A rank with a short interior would then wait for its neighbour's
+/// long one, and the neighbour for the rest of its rows. So all interiors are cut to about one share of their blocks.
+Interval evenInterior(Interval interior, int64_t rows, Group &group) {
+  constexpr int64_t kWhole = 1024, kSlack = 32;
+  const int64_t share = rows > 0 ? kWhole * interior.length() / rows : kWhole;
+  if (const int64_t least = allreduced<1>(group, {share}, PlannedValue::Merge::Min)[0]; share > least + kSlack)
+    interior.end = std::min(interior.end, interior.begin + roundUp(rows * least / kWhole, SparseLayout::kRowGrain));
+  return interior;
+}
+
+/// Each rank chooses for itself between a border and a window. They make the same collective calls.
 template <class T> struct RowBlock {
   RowBlock(const Inspection &inspection, const Split &rows, const Split &columns, bool isSquare, Context &context) {
     InspectionRequest request = inspection.request;
     request.mayReorder &= isSquare;
     Team &team = context.team;
-    ColumnCut<T> cut(matrixOf<T>(inspection.matrix), blockOf(columns), team);
-    if (request.mayReorder)
-      moved = repartition(cut, rows, request.products, context, moves);
-    local = inspect(csrOf(cut.local), request, team);
-    if (request.transposed) {
-      const HeldMatrix<T> arrived = transposeRemote(cut, rows, columns);
-      border.emplace(ColumnCut<T>(arrived.matrix, blockOf(rows), team), rows, local->order, request.products, team);
-    } else {
-      border.emplace(cut, columns, local->order, request.products, team);
+    Matrix<T> matrix = matrixOf<T>(inspection.matrix);
+    std::optional<ColumnCut<T>> cut;
+    if (request.mayReorder && request.products >= kProductsToRepartition) {
+      moved = repartition(cut.emplace(matrix, blockOf(columns), team), rows, request.products, context, moves);
+      matrix = cut->whole;
     }
-    if (refersToCsr(*local) && !request.transposed)
-      bounds = std::move(cut.bounds);
-    else
-      moved = {};
+
+    // Rows that have come from other ranks are in no order yet, and only a diagonal block can be renumbered.
+    if (!request.transposed && moves.steps.empty())
+      window = XWindow::of(matrix, blockOf(columns));
+    if (window) {
+      cut.reset();
+      local = inspect(csrOf(window->columnsOf(matrix)), {false, false, request.products}, team);
+      halo = Halo::fetching(columns, window->ghosts);
+    } else {
+      if (!cut)
+        cut.emplace(matrix, blockOf(columns), team);
+      local = inspect(csrOf(cut->local), request, team);
+      if (request.transposed) {
+        const HeldMatrix<T> arrived = transposeRemote(*cut, rows, columns);
+        border.emplace(ColumnCut<T>(arrived.matrix, blockOf(rows), team), rows, local->order, request.products, team);
+      } else {
+        border.emplace(*cut, columns, local->order, request.products, team);
+      }
+      halo = std::move(border->halo);
+      if (refersToCsr(*local) && !request.transposed)
+        bounds = std::move(cut->bounds);
+      else
+        moved = {};
+    }
+    interior = evenInterior(border ? border->interior : Interval{}, (request.transposed ? columns : rows).length,
+                            groupOf(rows));
   }
 
   Group *group = nullptr;
@@ -48,30 +79,35 @@ template <class T> struct RowBlock {
   Memory bounds;
   std::unique_ptr<SparseLayout> local;
   std::optional<Border<T>> border;
+  std::optional<XWindow> window;
+  Halo halo;
+  Interval interior;
 };
 
 /// A row block with the ghosts of one product.
 template <class T> class RowBlockLayout final : public SharedLayout, Exchange {
 public:
   explicit RowBlockLayout(std::shared_ptr<RowBlock<T>> shared)
-      : block(std::move(shared)), local(*block->local), border(*block->border), outgoing(border.halo.sent.size()),
-        ghosts(border.halo.receivedCount() + 1), spare(allocate<T>(border.spareLength())),
-        sends(Halo::messagesOf(border.halo.sends, outgoing.data())),
-        receives(Halo::messagesOf(border.halo.receives, ghosts.data())) {
-    reach = local.reach;
+      : block(std::move(shared)), local(*block->local), border(block->border), window(block->window),
+        outgoing(block->halo.sent.size()), ghosts(block->halo.receivedCount() + 1),
+        wideX(window ? window->range.length() : 0), spare(allocate<T>(border ? border->spareLength() : 0)),
+        sends(Halo::messagesOf(block->halo.sends, outgoing.data())),
+        receives(Halo::messagesOf(block->halo.receives, ghosts.data())) {
+    reach = window ? 0 : local.reach;
     repeatedRows = local.repeatedRows;
-    nanoseconds = local.nanoseconds + border.nanoseconds;
-    bytes = local.bytes + border.bytes;
+    nanoseconds = local.nanoseconds + (border ? border->nanoseconds : 0);
+    bytes = local.bytes + (border ? border->bytes : 0);
     order = local.order;
     exchange = this;
     migration = block->moves.steps.empty() ? nullptr : &block->moves;
-    interiorBegin = border.interior.begin;
-    interiorEnd = border.interior.end;
+    interiorBegin = block->interior.begin;
+    interiorEnd = block->interior.end;
   }
 
   void multiply(const void *x, void *y, int64_t begin, int64_t end, Carry &carry) const override {
-    local.multiply(x, y, begin, end, carry);
-    border.add(ghosts.data(), static_cast<T *>(y), begin, end, spare.data<T>());
+    local.multiply(window ? wideX.data() : x, y, begin, end, carry);
+    if (border)
+      border->add(ghosts.data(), static_cast<T *>(y), begin, end, spare.data<T>());
   }
 
   void split(int parts, int64_t *bounds) const override { local.split(parts, bounds); }
@@ -86,16 +122,23 @@ public:
 
 private:
   void start(const void *x) override {
-    border.halo.pack(static_cast<const T *>(x), outgoing.data());
+    block->halo.pack(static_cast<const T *>(x), outgoing.data());
     transfer = block->group->start(sends, receives);
+    if (window)
+      window->placeOwn(static_cast<const T *>(x), wideX.data());
   }
 
-  void finish(void *) override { std::exchange(transfer, nullptr)->wait(); }
+  void finish(void *) override {
+    std::exchange(transfer, nullptr)->wait();
+    if (window)
+      window->placeGhosts(ghosts.data(), wideX.data());
+  }
 
   const std::shared_ptr<RowBlock<T>> block;
   const SparseLayout &local;
-  const Border<T> &border;
-  std::vector<T> outgoing, ghosts;
+  const std::optional<Border<T>> &border;
+  const std::optional<XWindow> &window;
+  std::vector<T> outgoing, ghosts, wideX;
   Memory spare;
   const std::vector<Message> sends, receives;
   std::unique_ptr<Transfer> transfer;
