@@ -223,7 +223,9 @@ TEST(Split, SortsAndSearches) {
       }
       expectSame(ROUTINE(isin), {sought, x}, {{kBool, {41}}});
     }
-  expectSame(ROUTINE(argsort), {integers(150001, 1000), 1}, {{kIndex, {150001}}});
+  const Array many = integers(150001, 1000);
+  expectSame(ROUTINE(sort), {many, 0}, {many});
+  expectSame(ROUTINE(argsort), {many, 1}, {many});
 }
 
 TEST(Split, DrawsTheSameNumbers) {
@@ -391,6 +393,14 @@ TEST_P(SplitMatrices, MayBeDeficientOrGetFullFactors) {
 INSTANTIATE_TEST_SUITE_P(Types, SplitMatrices,
                          testing::Values(std::pair{kDouble, false}, std::pair{kDouble, true}, std::pair{kFloat, false},
                                          std::pair{kFloat, true}));
+
+TEST(Split, GivesTheSameBitsEachTime) {
+  const Array a = filled(kDouble, {31, 31}, normal), values(kDouble, {31});
+  const auto solve = [&] { return run(ROUTINE(eigvalsh), Cutting::Even, {0, a}, {values})[0]; };
+  const Array first = solve();
+  for (int repeat = 0; repeat < 3; ++repeat)
+    expectClose(solve(), first, 0);
+}
 
 TEST(Split, FailsAsTheSerialRoutinesDo) {
   const auto expectFailed = [](const Arrays &results, const Arrays &serial) {

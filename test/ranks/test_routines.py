@@ -70,11 +70,14 @@ def positive_definite(rng: np.random.Generator, n: int) -> np.ndarray:
     return np.diag(np.linspace(2, 9, n)) + noise @ noise.T
 
 
-@pytest.mark.parametrize(("ranks", "types"), [(2, "*"), (3, "*/3"), (4, "*/1"), (7, "*/0")])
-def test_routines_agree_with_their_serial_forms(sdlc: Any, ranks: int, types: str) -> None:
+@pytest.mark.parametrize(
+    ("ranks", "types", "env"),
+    [(2, "*", FINEST), (2, "", {}), (3, "*/3", FINEST), (4, "*/1", FINEST), (7, "*/0", FINEST)],
+)
+def test_routines_agree_with_their_serial_forms(sdlc: Any, ranks: int, types: str, env: dict[str, str]) -> None:
     program: Path = sdlc.build / "bin" / "split-routines-test"
     options = "--gtest_brief=1", f"--gtest_filter=Split.*:{types}"
-    process = sdlc.mpirun(ranks, program, *options, env=FINEST | {"OMP_WAIT_POLICY": "passive"})
+    process = sdlc.mpirun(ranks, program, *options, env=env | {"OMP_WAIT_POLICY": "passive"})
     assert process.returncode == 0, process.stdout[-4000:] + process.stderr
 
 

@@ -86,6 +86,10 @@ ProcessGrid::ProcessGrid(const Call &call, int64_t m, int64_t n, int64_t block)
   context = systemHandle =
       find<int(Communicator)>("Csys2blacs_handle")(*static_cast<const Communicator *>(group.communicator()));
   find<void(int *, const char *, int, int)>("Cblacs_gridinit")(&context, "Row", height, width);
+  // Otherwise BLACS adds partial sums in the order of their arrival.
+  constexpr int kRepeatableTopologies = 15;
+  if (int on = 1; includes(group.rank))
+    find<void(int, int, int *)>("Cblacs_set")(context, kRepeatableTopologies, &on);
 }
 
 ProcessGrid::~ProcessGrid() {
