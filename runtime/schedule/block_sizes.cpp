@@ -38,6 +38,26 @@ bool fits(const Context &context, const BlockShape &shape, int64_t span, int64_t
   return span <= shape.rows / (2 * shape.threads) && span + 2 * reach + 1 <= budget / stripBytes(context, shape);
 }
 
+/// How many repetitions of a sweep, up to `most`, are worth one block.
+int repetitions(const Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads,
+                int most) {
+  if (found.bytes < kLeastSpill * machineOf(context).l2Bytes * threads)
+    return 1;
+  if (found.layout != nullptr && found.layout->repeatedRows > 0 &&
+      (found.bytes < machineOf(context).l3Bytes ||
+       found.layout->repeatedRows * kRowsPerRepeat * threads > frame[kRowsSlot].i64))
+    return 1;
+  BlockShape shape{.rowBytes = found.rowBytes - found.tileRowBytes};
+  shape.include(plan, frame, found, threads);
+  int64_t reach = 0;
+  for (const PlannedStage &stage : plan.stages())
+    reach = std::max(reach, reachOf(stage, frame));
+  int count = 1;
+  while (count < most && fits(context, shape, ((count + 1) * (plan.lastDepth() + 1) - 1) * reach, reach))
+    ++count;
+  return count;
+}
+
 } // namespace
 
 int fixedSteps(const Context &context) {
@@ -62,18 +82,17 @@ void BlockShape::include(const SweepPlan &plan, const Slot *frame, const Survey 
 }
 
 bool startsBlock(const Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads) {
-  if (found.bytes < kLeastSpill * machineOf(context).l2Bytes * threads)
-    return false;
-  if (found.layout != nullptr && found.layout->repeatedRows > 0 &&
-      (found.bytes < machineOf(context).l3Bytes ||
-       found.layout->repeatedRows * kRowsPerRepeat * threads > frame[kRowsSlot].i64))
-    return false;
-  BlockShape shape{.rowBytes = found.rowBytes - found.tileRowBytes};
-  shape.include(plan, frame, found, threads);
-  int64_t reach = 0;
-  for (const PlannedStage &stage : plan.stages())
-    reach = std::max(reach, reachOf(stage, frame));
-  return fits(context, shape, (2 * plan.lastDepth() + 1) * reach, reach);
+  return repetitions(context, plan, frame, found, threads, 2) > 1;
+}
+
+int agreeOnSteps(const Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads,
+                 Exchange &exchange) {
+  // Small problems are spared the question.
+  if (context.inputBytes < 2 * kLeastSpill * machineOf(context).l2Bytes)
+    return 1;
+  const bool hasInterior = 2 * (exchange.interiorEnd - exchange.interiorBegin) > frame[kRowsSlot].i64;
+  return static_cast<int>(
+      exchange.leastOf(hasInterior ? repetitions(context, plan, frame, found, threads, kMaxAutoSteps) : 1));
 }
 
 bool endsBlock(const Context &context, const BlockShape &shape, const Wavefront &wavefront, int steps) {

@@ -27,6 +27,9 @@ struct BlockShape {
 
 /// Whether a sweep's rows leave a core's own cache, and a few repetitions of it would find them in some cache.
 bool startsBlock(const Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads);
+/// The steps of a block for a sweep whose product has this exchange; the same on all ranks, which must all call it.
+int agreeOnSteps(const Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads,
+                 Exchange &exchange);
 /// Whether a block of so many steps should get no more.
 bool endsBlock(const Context &context, const BlockShape &shape, const Wavefront &wavefront, int steps);
 

@@ -1,13 +1,15 @@
 // The schedule goes on as if each sweep had run, and releases buffers that waiting sweeps still need. The chain holds
-// those, and hands one out again only for an array with the same rows, so that the wavefront orders the two uses. A
+// those, and hands one out again only for an array of the same shape, so that the wavefront orders the two uses. A
 // loop therefore takes no more memory than without time tiles, and writes where it has just read.
 #include "runtime/schedule/chain.h"
 
 #include "runtime/schedule/arrays.h"
 #include "runtime/schedule/block_sizes.h"
 #include "runtime/schedule/entry_points.h"
-#include "runtime/schedule/exchange.h"
 #include "runtime/schedule/tiles.h"
+
+#include <map>
+#include <utility>
 
 namespace sdlc::rt {
 namespace {
@@ -16,14 +18,25 @@ using Deferral = SweepPlan::Deferral;
 using Storage = PlannedValue::Storage;
 using Use = PlannedValue::Use;
 
-bool exchanges(const SweepPlan &plan, const Slot *frame) {
-  return std::ranges::any_of(plan.stages(),
-                             [&](const PlannedStage &stage) {
-                               return stage.kind == PlannedStage::Kind::Product &&
-                                      static_cast<const SparseLayout *>(frame[stage.slot].pointer)->exchange != nullptr;
-                             }) ||
-         std::ranges::any_of(plan.awaits(),
+/// That of the first product that has one.
+Exchange *productExchange(const SweepPlan &plan, const Slot *frame) {
+  for (const PlannedStage &stage : plan.stages())
+    if (const auto *layout = static_cast<const SparseLayout *>(frame[stage.slot].pointer);
+        stage.kind == PlannedStage::Kind::Product && layout->exchange != nullptr)
+      return layout->exchange;
+  return nullptr;
+}
+
+bool awaitsGhosts(const SweepPlan &plan, const Slot *frame) {
+  return std::ranges::any_of(plan.awaits(),
                              [&](const PlannedAwait &await) { return frame[await.exchangeSlot].pointer != nullptr; });
+}
+
+/// The bytes of an array, of a row and of a column in that.
+using Geometry = std::array<int64_t, 3>;
+
+Geometry geometryOf(const Operand &array, const Slot *frame) {
+  return {bytesFrom(array, frame), bytesFrom(array, frame, 1), bytesFrom(array, frame, std::min(array.rank, 2))};
 }
 
 } // namespace
@@ -35,9 +48,22 @@ public:
       context.chain = std::make_shared<Chain>();
     return *context.chain;
   }
+
   bool isOpen(const Context &context) const { return call == context.call && !wavefront.empty(); }
 
-  bool defer(Context &context, const SweepPlan &plan, Slot *frame, const Survey &found, const Division &division) {
+  /// Ranks that ended their blocks at different steps would take turns waiting for each other. They decide once in a
+  /// call for each sweep.
+  int sharedSteps(const Context &context, const SweepPlan &plan, const Slot *frame, const Survey &found, int threads,
+                  Exchange &exchange) {
+    auto &[when, count] = agreed[&plan];
+    if (std::exchange(when, context.call) != context.call)
+      count = agreeOnSteps(context, plan, frame, found, threads, exchange);
+    return count;
+  }
+
+  /// With `shared` steps, the block ends after so many, whatever this rank's own sizes say.
+  bool defer(Context &context, const SweepPlan &plan, Slot *frame, const Survey &found, const Division &division,
+             int shared) {
     if (!isOpen(context))
       reset(context); // A call that failed may have left sweeps, whose buffers the pool has taken back.
     if (!std::ranges::all_of(plan.values(), [&](const PlannedValue &value) { return canWait(plan, value, frame); }))
@@ -55,7 +81,9 @@ public:
       measure(plan, frame, found, division);
     wavefront.add(plan, frame, found.tileRowBytes, division.tileRows);
     steps += plan.endsStep;
-    if (hoards || (plan.endsStep != 0 && endsBlock(context, shape, wavefront, steps)))
+    if (shared > 0)
+      limit = limit > 0 ? std::min(limit, shared) : shared;
+    if (hoards || (plan.endsStep != 0 && (limit > 0 ? steps >= limit : endsBlock(context, shape, wavefront, steps))))
       flush(context);
     return true;
   }
@@ -81,7 +109,7 @@ private:
   struct Held {
     Buffer *buffer;
     Use use;
-    int64_t bytes, rowBytes;
+    Geometry geometry;
   };
 
   void reset(const Context &context) {
@@ -90,7 +118,7 @@ private:
     held.clear();
     layouts.clear();
     bounds.assign(2, 0);
-    steps = 0;
+    steps = limit = 0;
     bytes = 0;
     shape = {};
     hoards = false;
@@ -115,18 +143,17 @@ private:
     if (holds(buffer))
       return;
     ++buffer->references;
-    const Held &added =
-        held.emplace_back(Held{buffer, value.use, bytesFrom(value.operand, frame), bytesFrom(value.operand, frame, 1)});
-    bytes += added.bytes;
-    shape.rowBytes += value.use == Use::Rows || (value.use == Use::Constant && value.byRows != 0) ? added.rowBytes : 0;
+    const Geometry geometry = geometryOf(value.operand, frame);
+    held.push_back({buffer, value.use, geometry});
+    bytes += geometry[0];
+    shape.rowBytes += value.use == Use::Rows || (value.use == Use::Constant && value.byRows != 0) ? geometry[1] : 0;
   }
 
   Buffer *allocate(BufferPool &pool, const PlannedValue &value, const Slot *frame) {
-    const int64_t size = bytesFrom(value.operand, frame), rowSize = bytesFrom(value.operand, frame, 1);
+    const Geometry geometry = geometryOf(value.operand, frame);
     const auto isSpare = [](const Held &each) { return each.buffer->references == 1; };
-    const auto spare = std::ranges::find_if(held, [&](const Held &each) {
-      return isSpare(each) && each.use == value.use && each.bytes == size && each.rowBytes == rowSize;
-    });
+    const auto spare = std::ranges::find_if(
+        held, [&](const Held &each) { return isSpare(each) && each.use == value.use && each.geometry == geometry; });
     Buffer *buffer = donorOf(value, frame);
     if (buffer == nullptr && spare != held.end())
       buffer = spare->buffer;
@@ -136,7 +163,7 @@ private:
       return buffer;
     }
     hoards |= steps >= 2 && std::ranges::any_of(held, isSpare);
-    buffer = pool.acquire(size);
+    buffer = pool.acquire(geometry[0]);
     hold(buffer, value, frame);
     return buffer;
   }
@@ -164,21 +191,26 @@ private:
   std::vector<Held> held; ///< Each with one reference.
   std::vector<const SparseLayout *> layouts;
   std::vector<int64_t> bounds;
-  int steps = 0;
+  int steps = 0, limit = 0;
   int64_t bytes = 0;
   BlockShape shape;
   bool hoards = false; ///< Whether arrays change their sizes, so that spare buffers pile up.
+  std::map<const SweepPlan *, std::pair<int64_t, int>> agreed; ///< In which call, on how many steps.
 };
 
 bool defer(Context &context, const SweepPlan &plan, Slot *frame, const Survey &found, const Division &division) {
-  if (context.sStep == Context::kNoSteps)
+  if (context.sStep == Context::kNoSteps || awaitsGhosts(plan, frame))
     return false;
-  const bool joins = context.chain && context.chain->isOpen(context);
+  if (fixedSteps(context) > 0)
+    return Chain::of(context).defer(context, plan, frame, found, division, 0);
+  if (Exchange *exchange = productExchange(plan, frame)) {
+    const int steps = Chain::of(context).sharedSteps(context, plan, frame, found, division.threads, *exchange);
+    return steps > 1 && context.chain->defer(context, plan, frame, found, division, steps);
+  }
   // A small sweep joins others, but does not start a chain.
-  const bool repays = fixedSteps(context) > 0 ||
-                      (joins && (plan.deferral == Deferral::Pinned || found.layout == nullptr)) ||
-                      (plan.deferral == Deferral::Rows && startsBlock(context, plan, frame, found, division.threads));
-  return repays && !exchanges(plan, frame) && Chain::of(context).defer(context, plan, frame, found, division);
+  const bool joins = context.chain && context.chain->isOpen(context) && found.layout == nullptr;
+  return (joins || (plan.deferral == Deferral::Rows && startsBlock(context, plan, frame, found, division.threads))) &&
+         Chain::of(context).defer(context, plan, frame, found, division, 0);
 }
 
 void sdlc_rt_halo_block(Context *context, int64_t steps) {

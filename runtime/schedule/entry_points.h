@@ -36,7 +36,7 @@ void sdlc_rt_retain(Buffer *buffer);
 void sdlc_rt_release(Context *context, Buffer *buffer);
 
 [[noreturn]] void sdlc_rt_fail(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame,
-                               const Context *context);
+                               Context *context);
 void sdlc_rt_print(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame,
                    const Context *context);
 

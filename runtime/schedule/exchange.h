@@ -15,7 +15,10 @@ public:
   virtual void start(const void *array) = 0;
   virtual void finish(void *array) = 0;
 
-  /// The rows that read nothing from another rank. There may be none.
+  /// The least of the numbers that the ranks of a sparse product give, so that all plan their time tiles alike.
+  virtual int64_t leastOf(int64_t own) { return own; }
+
+  /// The rows that read nothing from another rank. There may be none. Of a sparse product's, none is sent either.
   int64_t interiorBegin = 0, interiorEnd = 0;
 };
 

@@ -42,7 +42,8 @@ void sdlc_rt_retain(Buffer *buffer) { ++buffer->references; }
 void sdlc_rt_release(Context *context, Buffer *buffer) { context->pool.release(buffer); }
 
 void sdlc_rt_fail(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame,
-                  const Context *) {
+                  Context *context) {
+  sdlc_rt_flush(context); // Other ranks may be waiting in the exchanges of deferred sweeps.
   throw SharedError(textOf({message, message + length}, {values, values + count}, frame));
 }
 

@@ -1,8 +1,8 @@
 // Each link trails the one before by its own reach, so that what it reads is there, and by that link's reach, so that
 // what it overwrites has been read. A thread first runs, tile by tile, the trapezoids of rows that depend on no other
-// thread and on no pinned row. Then all threads run the wedges between the trapezoids, one link after another, and the
-// pinned sweeps take their turns among those. Where rows are long, a thread runs its trapezoids one strip of columns
-// after another, and the links trail each other there in the same way.
+// thread or rank and on no pinned row. Then all threads run the wedges between the trapezoids, one link after another,
+// and pinned sweeps and exchanges take their turns among those. Where rows are long, a thread runs its trapezoids one
+// strip of columns after another, and the links trail each other there in the same way.
 #include "runtime/schedule/wavefront.h"
 
 #include "runtime/schedule/division.h"
@@ -32,11 +32,12 @@ int64_t reachOf(const PlannedStage &stage, const Slot *frame) {
 }
 
 void Wavefront::add(const SweepPlan &plan, const Slot *frame, int64_t tileRowBytes, int64_t tileRows) {
-  sweeps.push_back({&plan, frames.size(), tileRowBytes, tileRows});
+  const size_t first = frames.size();
   frames.insert(frames.end(), frame, frame + plan.slotCount);
-  Slot *own = &frames[sweeps.back().frame];
+  Slot *own = &frames[first];
   own[kTeamSlot].pointer = nullptr;
   exposeElements(plan, own);
+  sweeps.push_back({&plan, first, tileRowBytes, tileRows, Fetches(plan, own, 1)});
   for (int depth = 0; depth <= plan.lastDepth(); ++depth) {
     Link link{static_cast<int>(sweeps.size()) - 1, depth, 0, 0};
     int64_t reach = 0, columnReach = 0;
@@ -84,6 +85,8 @@ public:
     const Link &link = all.links[number];
     if (isPinned(planOf(link)))
       return runRows(0, link, {0, frameOf(link)[kRowsSlot].i64});
+    all.sweeps[link.sweep].fetches.start(link.depth);
+    all.sweeps[link.sweep].fetches.finish(link.depth);
     int64_t left = bounds.back();
     for (int thread = 0; thread < threads(); ++thread)
       for (const Rows rows : all.lanes[thread].ahead[number])
@@ -156,8 +159,12 @@ private:
     lane.ahead.resize(std::max(lane.ahead.size(), all.links.size()));
     std::vector<Rows> free{{bounds[thread], bounds[thread + 1]}};
     for (auto ahead = lane.ahead.begin(); const Link &link : all.links) {
-      for (Rows &rows : free)
+      const Fetches &fetches = all.sweeps[link.sweep].fetches;
+      for (Rows &rows : free) {
         rows = rows.narrowed(leadOf(link), bounds.back());
+        if (fetches.needs(link.depth))
+          rows = rows & fetches.interior(link.depth).aligned(grain, bounds.back());
+      }
       for (const Slot pin : std::span(frameOf(link) + planOf(link).firstPinSlot, planOf(link).pinCount)) {
         // A row beyond the last is nearest to that.
         const int64_t first = std::max<int64_t>(std::min(pin.i64, bounds.back() - 1), 0) / grain * grain;

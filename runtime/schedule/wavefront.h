@@ -1,8 +1,6 @@
 #pragma once
 
-#include "runtime/core/context.h"
-#include "runtime/schedule/plan.h"
-#include "runtime/schedule/rows.h"
+#include "runtime/schedule/fetches.h"
 
 namespace sdlc::rt {
 
@@ -15,7 +13,7 @@ struct Tiling {
 };
 
 /// Runs a sequence of sweeps in one pass over their rows, with the results that they would give one after another.
-/// Arrays that share memory must have rows of one size.
+/// Arrays that share memory must have rows of one size, and columns too.
 class Wavefront {
 public:
   /// The frame's array slots hold buffers, which must last until `run`. Only a pinned sweep keeps its own `tileRows`.
@@ -35,6 +33,7 @@ private:
     const SweepPlan *plan;
     size_t frame; ///< Where its slots start in `frames`.
     int64_t tileRowBytes, tileRows;
+    Fetches fetches;
   };
   /// One depth of one sweep.
   struct Link {

@@ -112,6 +112,19 @@ auto edges(Matrix<double> u, Vector<double> source) {
 }
 SDLC_EXPORT(edges, inputs("u", "source"), outputs("bounded", "watched", "shrinking", "periodic", "global"));
 
+// The two arrays have rows of one size, but other columns. The branch parts their sweeps.
+auto unlike(Array<double, 3> w, Index steps) {
+  SLICES;
+  Array<double, 3> turned = transpose(w);
+  for (auto t : range(steps)) {
+    w(mid, mid, all) = 0.5 * (w(lo, hi, all) + w(hi, lo, all));
+    if_then(t < 0, [&] { print("{}", sum(w)); });
+    turned(mid, mid, all) = 0.5 * (turned(lo, hi, all) + turned(hi, lo, all));
+  }
+  return w + transpose(turned);
+}
+SDLC_EXPORT(unlike, inputs("w", "steps"), outputs("w"));
+
 auto products(Sparse<double> A, Vector<double> b, Index steps) {
   Vector<double> jacobi = b, current = b, before = b, left = b, right = 2.0 * b;
   for (auto t : range(steps))

@@ -42,7 +42,9 @@ def test_products_wait_only_with_their_edge_rows(sdlc: Any, ranks: int, inputs: 
     plain = on_ranks(sdlc, "products", inputs, "off", ranks=ranks, env=FINEST).outputs
     for name, array in expected.items():
         np.testing.assert_allclose(plain[name], array, rtol=1e-12, atol=1e-15, err_msg=name)
-    assert_same_bits(on_ranks(sdlc, "products", inputs, 3, ranks=ranks, env=FINEST).outputs, plain)
+    tiled = on_ranks(sdlc, "products", inputs, 3, ranks=ranks, env=FINEST)
+    assert_same_bits(tiled.outputs, plain)
+    assert tiled.stats["accepted_steps"] == 3 * 5
 
 
 def test_one_exchange_for_each_block(sdlc: Any) -> None:
@@ -69,3 +71,10 @@ def test_matrix_free_cg_has_two_sweeps_and_one_exchange(sdlc: Any) -> None:
         run = sdlc.attempt(source, inputs, kernel="cg_stencil", ranks=ranks, split=split, options=options, env=FINEST)
         np.testing.assert_allclose(run.outputs["x"], expected["x"], rtol=1e-10)
         assert (run.stats["sweeps"], run.stats["exchanges"]) == (2 * 12 + 2, 12 + 2)
+
+
+def test_ranks_agree_on_the_time_tiles_of_products(sdlc: Any) -> None:
+    inputs = system(400001, [-700, -1, 0, 3], 11)
+    plain, tiled = (on_ranks(sdlc, "products", inputs, steps, ranks=2) for steps in ("off", "auto"))
+    assert_same_bits(tiled.outputs, plain.outputs)
+    assert (tiled.stats["blocks"], tiled.stats["accepted_steps"]) == (3, 33)

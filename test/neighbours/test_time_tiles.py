@@ -76,3 +76,10 @@ def test_half_stored_matrix(sdlc: Any) -> None:
 def test_a_check_fails_inside_a_block(sdlc: Any) -> None:
     message = sdlc.fail(KERNELS, {"u": np.ones((9, 9)), "steps": 9}, kernel="failing", options=["--s-step", 4])
     assert "too many steps" in message
+
+
+def test_strips_of_unlike_arrays_share_no_memory(sdlc: Any) -> None:
+    inputs = {"w": np.random.default_rng(0).random((30, 7, 40)), "steps": 9}
+    tiled, stats = run(sdlc, "unlike", inputs, "--s-step", 9, env=FINEST)
+    assert stats["accepted_steps"] == 9
+    assert_same_bits(tiled, run(sdlc, "unlike", inputs, "--s-step", "off")[0])

@@ -23,6 +23,20 @@ struct SharedLayout : SparseLayout {
   int64_t stamp = 0;
 };
 
+/// Drops the rows whose elements of x go to other ranks, each from the nearer end.
+Interval unshared(Interval interior, std::span<const int32_t> sent) {
+  constexpr int64_t kGrain = SparseLayout::kRowGrain;
+  for (const int64_t row : sent) {
+    if (row < interior.begin || row >= interior.end)
+      continue;
+    if (row - interior.begin < interior.end - row)
+      interior.begin = std::min(roundUp(row + 1, kGrain), interior.end);
+    else
+      interior.end = row / kGrain * kGrain;
+  }
+  return interior;
+}
+
 /// MPI may move no message while either side computes. A rank with a short interior would then wait for its neighbour's
 /// long one, and the neighbour for the rest of its rows. So all interiors are cut to about one share of their blocks.
 Interval evenInterior(Interval interior, int64_t rows, Group &group) {
@@ -69,8 +83,8 @@ template <class T> struct RowBlock {
       else
         moved = {};
     }
-    interior = evenInterior(border ? border->interior : Interval{}, (request.transposed ? columns : rows).length,
-                            groupOf(rows));
+    interior = evenInterior(border ? unshared(border->interior, halo.sent) : Interval{},
+                            (request.transposed ? columns : rows).length, groupOf(rows));
   }
 
   Group *group = nullptr;
@@ -133,6 +147,8 @@ private:
     if (window)
       window->placeGhosts(ghosts.data(), wideX.data());
   }
+
+  int64_t leastOf(int64_t own) override { return allreduced<1>(*block->group, {own}, PlannedValue::Merge::Min)[0]; }
 
   const std::shared_ptr<RowBlock<T>> block;
   const SparseLayout &local;
