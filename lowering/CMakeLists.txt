@@ -3,7 +3,7 @@ add_library(
   pipeline.cpp
   analysis/extents.cpp analysis/loop_plan.cpp analysis/maps.cpp analysis/pairs.cpp analysis/stages.cpp
   sstep/ahead.cpp sstep/basis.cpp sstep/blocks.cpp sstep/builder.cpp sstep/chains.cpp sstep/choice.cpp sstep/guard.cpp
-  sstep/panels.cpp sstep/phases.cpp sstep/s_step.cpp sstep/span.cpp sstep/steps.cpp sstep/wide.cpp
+  sstep/panels.cpp sstep/phases.cpp sstep/s_step.cpp sstep/span.cpp sstep/steps.cpp sstep/variant.cpp sstep/wide.cpp
   simplify/hoist.cpp simplify/infer_extents.cpp simplify/inline_maps.cpp simplify/inspect_matrices.cpp
   simplify/narrow_pairs.cpp simplify/repeats.cpp simplify/scalar_patterns.cpp simplify/structure_patterns.cpp
   simplify/tidy.cpp simplify/updates.cpp simplify/widen_sums.cpp

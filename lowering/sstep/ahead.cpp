@@ -13,7 +13,12 @@ void classify(Ahead &ahead, LoopOp loop, const Wide &wide, Operation *op) {
   auto isWide = [&](Value value) { return wide.arrays.contains(value); };
   const SetVector<Value> used = usedValues(op);
   auto map = dyn_cast<MapOp>(op);
-  if (!map || wide.indicesOf(map) == 0 || map.isSparse()) {
+  // A read of a small matrix as a whole, such as a preconditioner's block, is no sample.
+  const bool samples = readsMatrix(loop, op) && llvm::any_of(used, [&](Value value) {
+                         return !invariant(value) && isa<IntegerType>(getElementTypeOrSelf(value));
+                       });
+  const bool isData = map ? !map.isSparse() && (wide.indicesOf(map) != 0 || samples) : isa<LoadOp>(op) && samples;
+  if (!isData) {
     const bool sums = map && wide.indicesOf(map) != 0 && llvm::none_of(op->getResults(), isWide);
     if (!sums && llvm::all_of(used, [&](Value value) { return invariant(value) || ahead.values.contains(value); }))
       ahead.values.insert_range(op->getResults());
@@ -24,12 +29,19 @@ void classify(Ahead &ahead, LoopOp loop, const Wide &wide, Operation *op) {
                                                              : ahead.isBatched(value) && isWide(value));
   };
   auto isPlainInit = [&](Value init) { return !isArray(init) || (isFresh(init) && rankOf(init) <= kMaxBatchedRank); };
-  if (llvm::all_of(used, isReady) && llvm::all_of(op->getOperands(), invariant) &&
-      llvm::all_of(map.getInits(), isPlainInit))
+  if (llvm::all_of(used, isReady) &&
+      (!map || (llvm::all_of(op->getOperands(), invariant) && llvm::all_of(map.getInits(), isPlainInit))))
     ahead.batched.insert(op);
 }
 
 } // namespace
+
+bool readsMatrix(LoopOp loop, Operation *op) {
+  return llvm::any_of(usedValues(op), [&](Value value) {
+    return isInvariant(loop, value) && rankOf(value) > 1 && !isFresh(value) &&
+           isa<FloatType>(getElementTypeOrSelf(value));
+  });
+}
 
 std::optional<SmallVector<Value>> steadyExtents(LoopOp loop, Value value) {
   Operation *at = isInvariant(loop, value) ? loop : value.getParentBlock()->getTerminator();

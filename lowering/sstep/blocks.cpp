@@ -25,18 +25,18 @@ struct Progress {
 
 class BlockedForm {
 public:
-  explicit BlockedForm(const Span &span)
-      : span(span), loop(span.loop), b(loop.getLoc(), loop), fixed(fixedAxes(span)),
+  BlockedForm(LoopOp classical, const Span &span)
+      : span(span), loop(span.loop), classical(classical), b(loop.getLoc(), classical), fixed(fixedAxes(span)),
         narrowAlready(loop->getParentOfType<func::FuncOp>()) {}
 
   void build() {
     choice = chooseSteps(b, span);
     const Values results = b.branch(b.both(b.atMost(b.integer(2), choice), assumptions()),
                                     [&](bool blocked) { return blocked ? alternate() : Values(loop.getInits()); });
-    auto branch = cast<scf::IfOp>(loop->getPrevNode());
-    loop.replaceAllUsesWith(results);
-    loop->moveBefore(branch.elseYield());
-    branch.elseYield()->setOperands(loop.getResults());
+    auto branch = cast<scf::IfOp>(classical->getPrevNode());
+    classical.replaceAllUsesWith(results);
+    classical->moveBefore(branch.elseYield());
+    branch.elseYield()->setOperands(classical.getResults());
   }
 
 private:
@@ -143,18 +143,18 @@ private:
   Value isEarly(const Progress &now) { return b.atMost(b.add(now.counter, b.integer(3)), choice); }
 
   Progress runClassical(Progress now, Value stretch) {
-    const size_t count = loop.getNumResults();
+    const size_t count = classical.getNumResults();
     auto body = [&](Value step, ValueRange carried) {
       IRMapping mapping;
-      mapping.map(loop.getBody()->getArgument(0), b.add(now.counter, step));
-      mapping.map(loop.getCarried(), carried);
-      for (Operation &op : loop.getBody()->without_terminator())
+      mapping.map(classical.getBody()->getArgument(0), b.add(now.counter, step));
+      mapping.map(classical.getCarried(), carried);
+      for (Operation &op : classical.getBody()->without_terminator())
         if (auto exit = dyn_cast<BreakIfOp>(b.clone(op, mapping))) {
           const OpBuilder::InsertionGuard guard(b);
           b.setInsertionPoint(exit);
           exit.getValuesMutable().append({step, b.flag(true)});
         }
-      const Values next = llvm::map_to_vector<6>(loop.getBody()->getTerminator()->getOperands(),
+      const Values next = llvm::map_to_vector<6>(classical.getBody()->getTerminator()->getOperands(),
                                                  [&](Value value) { return mapping.lookupOrDefault(value); });
       return joined(next, b.add(step, b.integer(1)), b.flag(false));
     };
@@ -207,9 +207,11 @@ private:
     now.interval = widenInterval(b, span, basis);
     const Steps steps = runOnCoordinates(b, span, start, basis);
 
+    // A block that had no spectrum to go by, or that a check cut short, says nothing of how long the next may be.
+    Value cut = b.both(b.isNot(b.equal(basis.steps, planned)), b.equal(basis.steps, steps.completed));
     Value blind = b.both(b.flag(span.kind == BasisKind::Powers), b.equal(basis.interval.half, b.real(0)));
-    now.length = b.host("count_block", {choice, planned, steps.completed, b.select(blind, b.integer(1), b.integer(0))},
-                        b.getI64Type());
+    now.length = b.select(b.either(cut, blind), choice,
+                          b.host("count_block", {choice, planned, steps.completed}, b.getI64Type()));
     now.counter = b.add(now.counter, steps.completed);
     now.exited = steps.exited;
     if (isHoisted())
@@ -219,12 +221,12 @@ private:
     b.breakIf(b.both(b.equal(steps.completed, b.integer(0)), b.isNot(steps.exited)), now.pack());
     for (auto [value, next, carried] : llvm::zip(now.user, steps.carried, loop.getCarried()))
       value = span.isWide(carried) ? recover(b, span, basis, span.phaseOf.lookup(carried), next) : next;
-    b.breakIf(b.either(isFinished(now), b.atMost(steps.completed, b.integer(1))), now.pack());
+    b.breakIf(b.either(b.either(isFinished(now), cut), b.atMost(steps.completed, b.integer(1))), now.pack());
     return now.pack();
   }
 
   const Span &span;
-  LoopOp loop;
+  LoopOp loop, classical;
   Builder b;
   SmallVector<int64_t> fixed;
   NarrowExtents narrowAlready;
@@ -234,6 +236,6 @@ private:
 
 } // namespace
 
-void addBlockedForm(const Span &span) { BlockedForm(span).build(); }
+void addBlockedForm(LoopOp classical, const Span &span) { BlockedForm(classical, span).build(); }
 
 } // namespace sdlc::lowering::sstep

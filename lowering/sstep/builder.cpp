@@ -2,6 +2,12 @@
 
 namespace sdlc::lowering::sstep {
 
+ValueRange extentOperands(Operation *op) {
+  return TypeSwitch<Operation *, ValueRange>(op)
+      .Case<MapOp, EmptyOp, FullOp, ReshapeOp>([](auto sized) { return sized.getExtents(); })
+      .Default(ValueRange());
+}
+
 Value Builder::atMost(Value a, Value b) {
   return isa<FloatType>(a.getType()) ? createOrFold<arith::CmpFOp>(arith::CmpFPredicate::OLE, a, b)
                                      : createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sle, a, b);
@@ -42,10 +48,7 @@ Value Builder::setRow(Value array, Value row, ValueRange extents, function_ref<V
 }
 
 Operation *Builder::cloneNarrow(Operation *op, IRMapping &mapping) {
-  const ValueRange extents = TypeSwitch<Operation *, ValueRange>(op)
-                                 .Case<MapOp, EmptyOp, FullOp, ReshapeOp>([](auto sized) { return sized.getExtents(); })
-                                 .Default(ValueRange());
-  for (Value extent : extents) {
+  for (Value extent : extentOperands(op)) {
     Value copy = mapping.lookupOrDefault(extent);
     if (extent.getParentBlock() == op->getBlock() && !copy.getDefiningOp<HostOp>())
       mapping.map(extent, whole(copy));

@@ -14,6 +14,9 @@ template <class... Parts> Values joined(const Parts &...parts) {
   return all;
 }
 
+/// The extents that a map, an array's creation or a reshape names; none for other ops.
+ValueRange extentOperands(Operation *op);
+
 class Builder : public ImplicitLocOpBuilder {
 public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;

@@ -42,6 +42,33 @@ SetVector<Value> dataOf(const Span &span, SetVector<Operation *> ops) {
   return arrays;
 }
 
+/// What one step does beside its combinations and products, in elements.
+struct SampledWork {
+  Value batched, fetched; ///< Computed from samples alone, and the part of that which every rank needs.
+  Value narrow;
+  bool isSparse = false;
+};
+
+SampledWork measureSampledWork(Builder &b, const Span &span) {
+  LoopOp loop = span.loop;
+  SampledWork work{b.real(0), b.real(0), b.real(0)};
+  auto add = [&](Value &total, ValueRange extents) {
+    if (areValuesDefinedAbove(extents, loop.getRegion()))
+      total = b.add(total, product(b, extents));
+  };
+  for (MapOp map : loop.getOps<MapOp>()) {
+    work.isSparse |= map.isSparse();
+    Value result = map.getResult(0);
+    if (map.isSparse() || span.products.contains(map) || span.isState(result))
+      continue;
+    const bool batched = span.ahead.isBatched(result);
+    add(batched ? work.batched : work.narrow, map.getExtents());
+    if (batched && !span.isWide(result))
+      add(work.fetched, steadyExtents(loop, result).value_or(Values()));
+  }
+  return work;
+}
+
 /// The most blocks into which any of the arrays is split.
 Value countParts(Builder &b, ValueRange arrays) {
   Value most = b.integer(1);
@@ -59,6 +86,9 @@ Value countParts(Builder &b, ValueRange arrays) {
 Value chooseSteps(Builder &b, const Span &span) {
   LoopOp loop = span.loop;
   SetVector<Operation *> readers(span.ahead.batched);
+  for (MapOp map : loop.getOps<MapOp>())
+    if (map.isSparse() && span.ahead.values.contains(map.getPattern()[0]))
+      readers.insert(map);
   int exchanges = 0, collectives = 0;
   for (const auto &[last, linear] : span.applications) {
     readers.insert_range(linear.ops);
@@ -104,8 +134,11 @@ Value chooseSteps(Builder &b, const Span &span) {
     return b.host("choose_hoisting", joined(common, b.integer(loop.getOps<BreakIfOp>().empty() ? 0 : 1)),
                   b.getI64Type());
   if (span.kind == BasisKind::Samples) {
-    const bool sparse = llvm::any_of(span.panels, [](const Panel &panel) { return panel.map().isSparse(); });
-    return b.host("choose_samples", joined(common, rowsPerStep, sparse ? bytes : b.real(0)), b.getI64Type());
+    const SampledWork work = measureSampledWork(b, span);
+    return b.host(
+        "choose_samples",
+        joined(common, rowsPerStep, work.batched, work.fetched, work.narrow, work.isSparse ? bytes : b.real(0)),
+        b.getI64Type());
   }
   return b.host("choose_powers",
                 joined(common, rowsPerStep, b.integer(span.period), b.integer(std::ssize(span.chains)),

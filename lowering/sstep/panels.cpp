@@ -17,7 +17,7 @@ public:
     }
     for (Operation *op : span.ahead.batched)
       if (needed.contains(op))
-        batch(cast<MapOp>(op));
+        TypeSwitch<Operation *>(op).Case<MapOp, LoadOp>([&](auto reader) { batch(reader); });
     if (span.phases.empty())
       return;
     Value rows = b.integer(0);
@@ -196,12 +196,16 @@ private:
         StoreOp::create(b, store.getCombiner(), atStep(store.getValue(), step, mapping, true), at, store.getInbounds());
       }
     }
-    for (auto [result, computed] : llvm::zip(map.getResults(), all.getResults())) {
-      Value stack = computed;
-      if (!span.isWide(result) && isArray(result))
-        stack = b.reshape(stack, joined(basis.steps, extentsOf(result, start.values)));
+    for (auto [result, stack] : llvm::zip(map.getResults(), all.getResults()))
       basis.stacks[result] = stack;
-    }
+  }
+
+  void batch(LoadOp load) {
+    Value stack = b.array(basis.steps, load.getType(), [&](ValueRange at) {
+      IRMapping mapping;
+      return atStep(load, at[0], mapping, true);
+    });
+    basis.stacks[load] = stack;
   }
 
   void fill(size_t number, Value count) {

@@ -1,6 +1,7 @@
 // Derives a loop's communication-avoiding form: docs/s-step.md.
 #include "lowering/passes.h"
 #include "lowering/sstep/blocks.h"
+#include "lowering/sstep/variant.h"
 
 namespace sdlc::lowering {
 namespace {
@@ -16,7 +17,7 @@ Verdict checkSize(LoopOp loop) {
   loop.walk([&](Operation *op) {
     size += isa<MapOp, CallOp>(op) ? 1 : 0;
     if (isa<HostOp>(op))
-      verdict = {op, "an inner loop has an s-step form of its own"};
+      verdict = Obstacle{op, "an inner loop has an s-step form of its own"};
   });
   if (loop.getNumResults() == 0)
     return Obstacle{loop, "it carries nothing"};
@@ -42,11 +43,33 @@ bool carriesWide(const Span &span) {
 }
 
 void explain(LoopOp loop, const Obstacle &obstacle) {
-  auto line = loop.getLoc()->findInstanceOf<FileLineColLoc>(),
-       cause = obstacle.op->getLoc()->findInstanceOf<FileLineColLoc>();
+  auto line = loop.getLoc()->findInstanceOf<FileLineColLoc>(), cause = obstacle.where->findInstanceOf<FileLineColLoc>();
   InFlightDiagnostic remark = emitRemark(loop.getLoc()) << "this loop has no s-step form: " << obstacle.reason;
   if (cause && cause != line && cause.getLine() > 0)
     remark << " (line " << cause.getLine() << ")";
+}
+
+/// Where an obstacle remains in the variant, it explains more than one that the variant has removed.
+bool rewriteVariant(LoopOp loop, Verdict &obstacle) {
+  Variant variant(loop);
+  auto attempt = [&](SmallVector<Wide, 0> candidates, Verdict (*find)(Span &)) {
+    for (Wide &wide : candidates) {
+      Span span{variant.loop, std::move(wide)};
+      const Verdict verdict = find(span);
+      if (verdict && !span.wide.hasOneAxis())
+        obstacle = verdict;
+      if (!verdict && !checkBranches(span) && span.kind != BasisKind::Constant && variant.isCheckedAhead(span.ahead)) {
+        addBlockedForm(loop, span);
+        return true;
+      }
+    }
+    return false;
+  };
+  if (variant.steadyExtents() &&
+      (attempt(axisClasses(variant.loop), findSpan) || attempt(arrayFamilies(variant.loop), findSpan)))
+    return true;
+  variant.outlineSlices();
+  return attempt(axisClasses(variant.loop), findSamples);
 }
 
 void rewrite(LoopOp loop) {
@@ -71,10 +94,10 @@ void rewrite(LoopOp loop) {
   }
   // Each form costs compile time. A loop with wide state that has a basis of powers gains little from a constant one.
   if (hoisted && !(repeated && carriesWide(*hoisted)))
-    addBlockedForm(*hoisted);
+    addBlockedForm(loop, *hoisted);
   if (repeated)
-    addBlockedForm(*repeated);
-  if (!repeated && !hoisted)
+    addBlockedForm(loop, *repeated);
+  if (!repeated && !hoisted && !rewriteVariant(loop, obstacle))
     explain(loop, obstacle.value_or(Obstacle{loop, "it has no sum that a basis could replace"}));
 }
 

@@ -42,14 +42,14 @@ public:
       if (!explain(vectors[next]))
         return verdict;
     for (Operation *op : span.ahead.batched)
-      if (!span.isWide(op->getResult(0)))
+      if (isa<MapOp>(op) && span.wide.indicesOf(cast<MapOp>(op)) != 0 && !span.isWide(op->getResult(0)))
         readFromGram(cast<MapOp>(op));
     return chooseKind() && numberPhases() ? linkPhases(span) : verdict;
   }
 
 private:
   bool decline(Operation *op, StringRef reason) {
-    verdict = {op, reason};
+    verdict = Obstacle{op, reason};
     return false;
   }
 
@@ -323,13 +323,15 @@ private:
   }
 
   bool chooseKind() {
-    const bool sumsAhead =
-        llvm::any_of(span.ahead.batched, [&](Operation *op) { return !span.isWide(op->getResult(0)); });
+    const bool sumsAhead = llvm::any_of(span.ahead.batched, [&](Operation *op) {
+      return isa<MapOp>(op) && span.wide.indicesOf(cast<MapOp>(op)) != 0 && !span.isWide(op->getResult(0));
+    });
     if (span.products.empty() && !sumsAhead)
       return decline(loop, "it takes no inner product");
     if (!span.wide.hasOneAxis())
       return !span.applications.empty() || decline(loop, "it applies no operator to the values that it sums");
-    const bool sampled = sumsAhead || llvm::any_of(span.panels, [](const Panel &panel) { return panel.varies; });
+    const bool sampled =
+        !span.ahead.batched.empty() || llvm::any_of(span.panels, [](const Panel &panel) { return panel.varies; });
     span.kind = sampled ? BasisKind::Samples : BasisKind::Constant;
     const bool readsAll =
         llvm::any_of(span.panels, [](const Panel &panel) { return !panel.varies && panel.free >= 0; });
@@ -389,6 +391,25 @@ Verdict findSpan(Span &span) {
   if (span.wide.hasOneAxis())
     span.ahead = Ahead(span.loop, span.wide);
   return Analysis(span).run();
+}
+
+Verdict findSamples(Span &span) {
+  LoopOp loop = span.loop;
+  span.kind = BasisKind::Samples;
+  span.ahead = Ahead(loop, span.wide);
+  span.wide.arrays.clear();
+  bool samples = false;
+  for (Operation &op : *loop.getBody()) {
+    auto map = dyn_cast<MapOp>(op);
+    const bool isSparse = map && map.isSparse();
+    if (isSparse ? span.ahead.values.contains(map.getPattern()[0]) : span.ahead.batched.contains(&op))
+      samples |= isSparse || readsMatrix(loop, &op);
+    else if (isSparse || isa<LoopOp>(op) || readsMatrix(loop, &op))
+      return Obstacle{&op, "a step reads more than its samples"};
+  }
+  if (!samples || llvm::any_of(loop.getCarried(), [](Value carried) { return rankOf(carried) > 1; }))
+    return Obstacle{loop, "it samples no matrix, or carries one"};
+  return std::nullopt;
 }
 
 } // namespace sdlc::lowering::sstep

@@ -81,15 +81,20 @@ struct Span {
   }
 };
 
-/// Why a candidate does not qualify, and the op that is to blame.
+/// Why a candidate does not qualify, and the line that is to blame.
 struct Obstacle {
-  Operation *op;
+  Obstacle(Operation *op, StringRef reason) : where(op->getLoc()), reason(reason) {}
+  Location where;
   StringRef reason;
 };
 using Verdict = std::optional<Obstacle>;
 
 /// Fills in a new span.
 Verdict findSpan(Span &span);
+
+/// Fills in a new span in which no state is wide, so that it may change in any way. A block then only fetches its
+/// samples at once, and every rank runs its steps in full.
+Verdict findSamples(Span &span);
 
 /// Orders the phases by their operators, and finds the chains and their depth.
 Verdict linkPhases(Span &span);

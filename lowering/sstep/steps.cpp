@@ -15,12 +15,16 @@ class Stepper {
 public:
   Stepper(Builder &b, const Span &span, const Start &start, const Basis &basis)
       : b(b), span(span), loop(span.loop), start(start), basis(basis), guard(b, basis), mapping(start.values),
-        quiet(span.isGuarded()) {}
+        stacks(basis.stacks), quiet(span.isGuarded()) {}
 
   Steps run() {
     for (auto [vector, phase] : span.phaseOf)
       if (span.isInvariant(vector))
         unitVectors[vector] = unitVector(vector);
+    for (Operation *op : span.ahead.batched)
+      for (Value result : op->getResults())
+        if (Value stack = stacks.lookup(result); stack && isArray(result) && !span.isWide(result))
+          stacks[result] = b.reshape(stack, joined(basis.steps, mapped(*steadyExtents(loop, result))));
     Values inits;
     for (Value carried : loop.getCarried())
       inits.push_back(span.isWide(carried) ? unitVector(carried) : mapping.lookup(carried));
@@ -120,7 +124,7 @@ private:
           print.erase();
       });
     for (Value result : op->getResults())
-      if (Value stack = basis.stacks.lookup(result))
+      if (Value stack = stacks.lookup(result))
         mapping.map(result, !isArray(result)
                                 ? b.load(stack, step)
                                 : b.array(mapped(*steadyExtents(loop, result)), getElementTypeOrSelf(result),
@@ -312,6 +316,8 @@ private:
   Guard guard;
   IRMapping mapping;
   DenseMap<Value, Value> unitVectors; ///< The coordinates of invariant vectors.
+
+  DenseMap<Value, Value> stacks; ///< The narrow ones are whole.
 
   Value step;
   Values before;     ///< What the narrow loop carries at the start of this step.

@@ -40,10 +40,10 @@ public:
   double vectors(double count) const { return stream(8 * count * length); }
 
   /// Storing a basis, summing its Gram matrices and recovering the vectors.
-  double block(double rows, double phases) const {
+  double block(double rows, double phases, double moreSums = 0) const {
     const double entries = rows * rows * (2 * phases - 1);
     return entries * length / (kGramEfficiency * threads * machine.flopRate) + 4 * vectors(phases * rows) +
-           allreduce(8 * entries) + kSweepsPerBlock * kSweepSeconds;
+           allreduce(8 * (entries + moreSums)) + kSweepsPerBlock * kSweepSeconds;
   }
 
   /// One iteration on coordinates.
@@ -51,7 +51,8 @@ public:
     return (kSweepsPerStep + guarded) * kSweepSeconds + guarded * stream(8 * rows * rows) + 4 * stream(8 * rows);
   }
 
-  bool fits(double rows, double phases) const { return 8 * phases * rows * (2 * length + 3 * rows) <= memory / 4; }
+  bool holds(double elements) const { return 8 * elements <= memory / 4; }
+  bool fits(double rows, double phases) const { return holds(phases * rows * (2 * length + 3 * rows)); }
 
   Machine machine;
   int parts, threads;
@@ -100,22 +101,27 @@ int64_t sdlc_rt_choose_powers(const Context *context, int64_t parts, int64_t cou
 }
 
 int64_t sdlc_rt_choose_samples(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
-                               double, int64_t rounds, int64_t guarded, double rowsPerStep, double copiedBytes) {
+                               double, int64_t rounds, int64_t guarded, double rowsPerStep, double batched,
+                               double fetched, double narrow, double copiedBytes) {
   if (staysClassical(context, parts))
     return 1;
   const Model model(context, parts, length);
-  if (parts > 1 && copiedBytes > model.memory / 4)
+  if (parts > 1 && !model.holds(copiedBytes / 8))
     return 1;
-  const double width = std::max(rowsPerStep, 1.0), gather = model.vectors(4 * width);
+  const double gather = model.vectors(4 * rowsPerStep) + model.stream(8 * batched / parts);
+  // The classical loop may split its narrow work too. In a block, each rank spreads sparse samples to their whole
+  // length.
+  const double classical = gather + model.vectors(2 * rowsPerStep + 3) + model.stream(8 * narrow / parts) +
+                           rounds * model.allreduce(8 * rowsPerStep) + kSweepsPerIteration * kSweepSeconds;
+  const double replicated = model.stream(8 * (narrow + (copiedBytes > 0 ? rowsPerStep * length : 0)));
   return choose(
-      context, count, kMaxChosenSamples,
-      gather + model.vectors(2 * width + 3) + rounds * model.allreduce(8 * width) + kSweepsPerIteration * kSweepSeconds,
-      [&](double s) { return model.fits(fixedRows + s * width, 1); },
+      context, count, kMaxChosenSamples, classical,
       [&](double s) {
-        const double rows = fixedRows + s * width;
-        // Each rank spreads a sparse sample over the whole length.
-        const double spreading = copiedBytes > 0 ? model.stream(8 * s * width * length) : 0;
-        return model.block(rows, 1) + spreading + s * (gather + model.step(rows, guarded));
+        return model.fits(fixedRows + s * rowsPerStep, 1) && model.holds(s * (batched / parts + fetched));
+      },
+      [&](double s) {
+        const double rows = fixedRows + s * rowsPerStep;
+        return model.block(rows, 1, s * fetched) + s * (gather + replicated + model.step(rows, guarded));
       });
 }
 
@@ -133,10 +139,10 @@ int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t c
   return pays && model.fits(fixedRows, 1) ? 2 + static_cast<int64_t>(delay) : 1;
 }
 
-int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed, int64_t blind) {
+int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed) {
   ++context->statistics.blocks;
   context->statistics.acceptedSteps += completed;
-  return blind != 0 ? s : std::clamp<int64_t>(completed + (completed == planned ? 1 + completed / 4 : 0), 2, s);
+  return std::clamp<int64_t>(completed + (completed == planned ? 1 + completed / 4 : 0), 2, s);
 }
 
 void sdlc_rt_count_fallback(Context *context, int64_t steps) { context->statistics.fallbackSteps += steps; }

@@ -17,17 +17,18 @@ int64_t sdlc_rt_choose_powers(const Context *context, int64_t parts, int64_t cou
                               double bytes, int64_t rounds, int64_t guarded, double rowsPerStep, int64_t period,
                               int64_t chains, int64_t exchanges, int64_t collectives);
 
-/// A basis of sampled rows or columns. Each rank needs a copy of `copiedBytes` of the data.
+/// A basis of sampled rows or columns. A step computes `batched` elements from its samples alone, of which all ranks
+/// need `fetched`, and `narrow` others. Each rank needs a copy of `copiedBytes` of the data.
 int64_t sdlc_rt_choose_samples(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
-                               double bytes, int64_t rounds, int64_t guarded, double rowsPerStep, double copiedBytes);
+                               double bytes, int64_t rounds, int64_t guarded, double rowsPerStep, double batched,
+                               double fetched, double narrow, double copiedBytes);
 
 /// A constant basis. Gives 1, or 2 plus the number of classical iterations to run before building it.
 int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
                                 double bytes, int64_t rounds, int64_t guarded, int64_t mayExit);
 
-/// Counts a block that completed some of its `planned` steps, and gives the next one's length, at most `s`. A `blind`
-/// block had no estimate of the spectrum.
-int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed, int64_t blind);
+/// Counts a block that completed some of its `planned` steps, and gives the next one's length, at most `s`.
+int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed);
 void sdlc_rt_count_fallback(Context *context, int64_t steps);
 
 /// The guard's K.

@@ -218,6 +218,15 @@ auto power(Mat A, Vec b, Real tol, Index maxit) {
   return std::tuple{v, iterations, lambda};
 }
 
+// Nothing here says that A is square.
+auto plain_power(Mat A, Vec b, Index steps) {
+  for (auto i : range(steps)) {
+    b = matmul(A, b);
+    b /= linalg::norm(b);
+  }
+  return b;
+}
+
 #define EXPORT_SOLVER(name) SDLC_EXPORT(name, inputs("A", "b", "tol", "maxit"), outputs("x", "iterations"))
 EXPORT_SOLVER(cg);
 EXPORT_SOLVER(cg_dense);
@@ -229,4 +238,5 @@ EXPORT_SOLVER(bicgstab);
 EXPORT_SOLVER(cgnr);
 EXPORT_SOLVER(lsqr);
 SDLC_EXPORT(lanczos, inputs("A", "b", "steps"), outputs("alphas", "betas"));
+SDLC_EXPORT(plain_power, inputs("A", "b", "steps"), outputs("x"));
 SDLC_EXPORT(power, inputs("A", "b", "tol", "maxit"), outputs("x", "iterations", "lambda"));

@@ -142,6 +142,42 @@ template <class Data> auto stochastic_gradients(Data A, Vec b, Real lambda, Inde
 auto sgd(Dense A, Vec b, Real lambda, Index steps) { return stochastic_gradients(A, b, lambda, steps); }
 auto sgd_sparse(Sparse<double> A, Vec b, Real lambda, Index steps) { return stochastic_gradients(A, b, lambda, steps); }
 
+// Moving slices of 7 columns; the last of each pass is shorter.
+auto sliced(Dense A, Vec b, Real lambda, Index steps) {
+  Vec x = zeros<double>(A.shape(1)), r = b;
+  Index first = 0;
+  for (auto i : range(steps)) {
+    auto J = slice(first, first + 7);
+    Dense AJ = A(slice(), J);
+    Vec delta = (matmul(r, AJ) - lambda * x(J)) / (sum(AJ * AJ) + lambda);
+    x(J) += delta;
+    r -= matmul(AJ, delta);
+    first = where(first + 7 < A.shape(1), first + 7, 0);
+  }
+  return x;
+}
+
+// In these two, the vector that meets the samples does not change linearly.
+auto stored_kernel(Dense A, Vec b, Real lambda, Index steps) {
+  Dense K = matmul(A, transpose(A));
+  Vec alpha = zeros_like(b);
+  for (auto step : range(steps)) {
+    Index i = step % A.shape(0);
+    alpha(i) += (b(i) - dot(K(i), alpha) - lambda * alpha(i)) / (K(i, i) + lambda);
+  }
+  return alpha;
+}
+
+auto proximal_sgd(Dense A, Vec b, Real lambda, Index steps) {
+  Random rng(9);
+  Vec w = zeros<double>(A.shape(1));
+  for (auto i : range(steps)) {
+    auto I = rng.integers(0, A.shape(0), 4);
+    w = shrink(w + 0.01 * matmul(b(I) - matmul(A(I), w), A(I)), 0.001 * lambda);
+  }
+  return w;
+}
+
 auto fista(Dense A, Vec b, Real lambda, Index steps) {
   Real rate = 1.0 / sum(A * A), t = 1.0;
   Vec x = zeros<double>(A.shape(1)), y = x;
@@ -179,5 +215,8 @@ EXPORT_FIT(kernel_ridge);
 EXPORT_FIT(kaczmarz);
 EXPORT_FIT(sgd);
 EXPORT_FIT(sgd_sparse);
+EXPORT_FIT(sliced);
+EXPORT_FIT(stored_kernel);
+EXPORT_FIT(proximal_sgd);
 EXPORT_FIT(fista);
 EXPORT_FIT(descent);
