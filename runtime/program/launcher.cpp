@@ -81,25 +81,38 @@ std::string withOpenFilesShared(std::string word) {
   return word;
 }
 
-/// Passes a job's standard error on, but holds back the notices that mpirun frames in dashes.
+/// Passes a job's output on. mpirun would ignore a failure to write it, and adds notices framed in dashes, which this
+/// holds back.
 class Relay {
 public:
   explicit Relay(const std::string &name) : prefix(name + ": ") {}
 
-  /// False at the end of the stream.
-  bool readFrom(int descriptor) {
-    char bytes[4096];
-    const ssize_t count = read(descriptor, bytes, sizeof bytes);
-    pending.append(bytes, std::max<ssize_t>(count, 0));
+  /// Reads what `poll` has found in the job's standard output and error. False if that was nothing.
+  bool readFrom(pollfd &output, pollfd &errors) {
+    const std::string printed = drain(output), said = drain(errors);
+    if (std::fwrite(printed.data(), 1, printed.size(), stdout) < printed.size() || std::fflush(stdout) != 0)
+      writeError = errno;
+    pending += said;
     for (size_t end = 0; (end = pending.find('\n')) != std::string::npos; pending.erase(0, end + 1))
       take(pending.substr(0, end + 1));
-    return count > 0;
+    return !printed.empty() || !said.empty();
   }
 
   /// Shows the notices too, unless `explained` and the job has said something itself.
   void finish(bool explained) const { fmt::print(stderr, "{}{}", pending, explained && spoke ? "" : notices); }
 
+  int writeError = 0;
+
 private:
+  /// At the end of the stream, it is no longer polled.
+  static std::string drain(pollfd &stream) {
+    std::array<char, 1 << 16> bytes;
+    const ssize_t count = stream.revents != 0 ? read(stream.fd, bytes.data(), bytes.size()) : 0;
+    if (stream.revents != 0 && count <= 0)
+      stream.fd = -1;
+    return {bytes.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
+  }
+
   void take(const std::string &line) {
     const bool isFrame = line.starts_with(std::string(40, '-'));
     const bool countsNotices = line.starts_with('[') && line.find(" help ") != std::string::npos;
@@ -118,7 +131,7 @@ private:
 
 /// The child has a process group of its own, so that it gets each signal once: a second makes mpirun quit without
 /// waiting for its ranks.
-pid_t start(const std::vector<std::string> &command, bool isLauncher, int errors, const sigset_t &mask) {
+pid_t start(const std::vector<std::string> &command, bool isLauncher, int output, int errors, const sigset_t &mask) {
   std::vector<char *> words;
   for (const std::string &word : command)
     words.push_back(const_cast<char *>(word.c_str()));
@@ -133,6 +146,7 @@ pid_t start(const std::vector<std::string> &command, bool isLauncher, int errors
   if (isLauncher) {
     setpgid(0, 0);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);
   }
   sigprocmask(SIG_SETMASK, &mask, nullptr);
@@ -143,14 +157,13 @@ pid_t start(const std::vector<std::string> &command, bool isLauncher, int errors
 }
 
 /// Returns the child's status, as `waitpid` gives it, and in `ending` the first signal that asked it to end.
-int supervise(pid_t child, int signals, int errors, Relay &relay, int &ending) {
-  std::array<pollfd, 2> watched{{{signals, POLLIN}, {errors, POLLIN}}};
+int supervise(pid_t child, int signals, int output, int errors, Relay &relay, int &ending) {
+  std::array<pollfd, 3> watched{{{signals, POLLIN}, {output, POLLIN}, {errors, POLLIN}}};
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     if (poll(watched.data(), watched.size(), -1) < 0)
       continue;
-    if (watched[1].revents != 0 && !relay.readFrom(errors))
-      watched[1].fd = -1;
+    relay.readFrom(watched[1], watched[2]);
     signalfd_siginfo received{};
     if (watched[0].revents == 0 || read(signals, &received, sizeof received) < 0 || received.ssi_signo == SIGCHLD)
       continue;
@@ -163,7 +176,7 @@ int supervise(pid_t child, int signals, int errors, Relay &relay, int &ending) {
       kill(child, ending);
     }
   }
-  while (poll(&watched[1], 1, 0) > 0 && relay.readFrom(errors)) {
+  while (poll(&watched[1], 2, 0) > 0 && relay.readFrom(watched[1], watched[2])) {
   }
   return status;
 }
@@ -222,17 +235,19 @@ void launch(const std::string &name, std::vector<std::string> command, int ranks
       sigaddset(&handled, number);
   sigprocmask(SIG_BLOCK, &handled, &before);
   const int signals = signalfd(-1, &handled, SFD_CLOEXEC);
-  int errors[2];
-  if (signals < 0 || pipe2(errors, O_CLOEXEC) != 0)
+  int output[2], errors[2];
+  if (signals < 0 || pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0)
     rt::fail("cannot run {}: {}", command[0], std::strerror(errno));
-  const pid_t child = start(command, isLauncher, errors[1], before);
+  const pid_t child = start(command, isLauncher, output[1], errors[1], before);
+  close(output[1]);
   close(errors[1]);
   Relay relay(name);
   int ending = 0;
   std::optional<Ticker> ticker;
   if (isLauncher)
     ticker.emplace(fmt::format("running {} on {} ranks", name, ranks));
-  const int outcome = supervise(child, signals, errors[0], relay, ending);
+  const int outcome = supervise(child, signals, output[0], errors[0], relay, ending);
+  close(output[0]);
   ticker.reset();
   close(errors[0]);
   close(signals);
@@ -249,6 +264,8 @@ void launch(const std::string &name, std::vector<std::string> command, int ranks
     fmt::print(stderr, "{}: it was stopped by a signal ({})\n", name, strsignal(WTERMSIG(outcome)));
   if (status != 0)
     throw ExitStatus{status};
+  if (relay.writeError != 0)
+    rt::fail("cannot write to standard output: {}", std::strerror(relay.writeError));
 }
 
 } // namespace sdlc::program

@@ -15,9 +15,10 @@ template <class Body> double secondsOf(const Body &body) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-const sdlc_kernel &runnable(const sdlc_kernel &kernel) {
+/// A wrong CPU is reported before any mistake in the inputs.
+Inputs inputsFor(const sdlc_kernel &kernel, const RunOptions &options) {
   rt::requireX86Level(kernel.name, kernel.x86_level);
-  return kernel;
+  return {kernel, options.inputs};
 }
 
 class OneProcess : public Runner {
@@ -59,8 +60,8 @@ private:
 } // namespace
 
 Request::Request(const sdlc_kernel &kernel, const RunOptions &options, bool leads)
-    : kernel(runnable(kernel)), options(options), leads(leads), inputs(kernel, options.inputs),
-      destinations(kernel, options), settings{.sStep = options.sStep, .splits = options.splits} {
+    : kernel(kernel), options(options), leads(leads), inputs(inputsFor(kernel, options)), destinations(kernel, options),
+      settings{.sStep = options.sStep, .splits = options.splits} {
   settings.describeMachine(options.machine);
   if (leads && !options.stats.empty())
     stats.emplace(options.stats);

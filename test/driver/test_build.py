@@ -82,7 +82,9 @@ def test_no_llvm_library_is_loaded(cg):
     for binary in [cg / "cg", cg / "libcg.so"]:
         libraries = [line.split()[0] for line in execute("ldd", binary).splitlines()]
         assert "libgomp.so.1" in libraries
-        assert not [name for name in libraries if name.startswith(("libLLVM", "libMLIR", "libomp", "libsdlc", "libmpi"))]
+        assert not [
+            name for name in libraries if name.startswith(("libLLVM", "libMLIR", "libomp", "libsdlc", "libmpi"))
+        ]
 
 
 def test_shared_library_exports_only_the_interface(cg):

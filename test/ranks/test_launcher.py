@@ -156,6 +156,14 @@ def test_a_pipe_reaches_the_ranks(sdlc):
     assert process.stdout == "started\nx: float64[2] = [1.25, 1.75]\n", process.stderr
 
 
+def test_lost_standard_output_is_a_failure(sdlc):
+    words = ["timeout", "120", sdlc.tool, "run", SOURCE, "--kernel", "draw", "rows=3", "columns=2", "--ranks", "2"]
+    with open("/dev/full", "w") as full:
+        process = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert process.returncode == 1
+    assert "cannot write to standard output: No space left on device" in process.stderr
+
+
 def descendants(pid):
     children = [int(word) for path in Path(f"/proc/{pid}/task").glob("*/children") for word in path.read_text().split()]
     return [each for child in children for each in (child, *descendants(child))]

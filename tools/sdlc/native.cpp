@@ -26,7 +26,7 @@ std::vector<std::string> hostCpu() {
 }
 
 Command programLibraries(bool mpi) {
-  const Command serial{installed("lib/libsdlc-program.a"), installed("lib/libsdlc-formats.a")};
+  Command serial{installed("lib/libsdlc-program.a"), installed("lib/libsdlc-formats.a")};
   if (!mpi)
     return serial;
   return Command{installed("lib/libsdlc-distributed-program.a"), installed("lib/libsdlc-distributed-files.a")} + serial;
@@ -82,7 +82,7 @@ fs::path NativeKernel::object() const {
         compile(cache.scratch() / "again.o");
       writeFile(output, *remarks);
     };
-    const fs::path kept = cached(cache, "remarks.txt", [&] { return key().text("remarks"); }, keep);
+    const fs::path kept = cached(cache, "kernel.remarks", [&] { return key().text("remarks"); }, keep);
     if (!remarks || !options.verbose)
       fmt::print(stderr, "{}", readFile(kept));
   }

@@ -147,7 +147,7 @@ private:
     for (int k = 0; k < kernel.output_count; ++k) {
       if (blockOf(kernel.outputs[k], outputs[k]) == nullptr || buffers[k])
         continue;
-      owned[k] = std::make_unique<OwnedBlock>(OwnedBlock{.shape = results[k].shape});
+      owned[k] = std::make_unique<OwnedBlock>(OwnedBlock{kEmptyTensor, results[k].shape});
       for (const Interval &interval : results[k].box)
         owned[k]->origin.push_back(interval.begin);
     }

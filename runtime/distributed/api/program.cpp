@@ -72,6 +72,7 @@ public:
     if (!request.options.stats.empty())
       traffic = ranks.traffic.ofAll(world);
     ranks.traffic.clear();
+    world.together([] {}); // No temporary file is made while another rank may still fail in the kernel.
     files::write(world, destinations.files, destinations.select(results), context.core.team);
   }
 
