@@ -55,8 +55,8 @@ OpenFile identifyStream(std::unique_ptr<Source> source, const std::string &exten
 
 } // namespace
 
-std::vector<StoredItem> OpenFile::findItems(const Request &request) const {
-  return format == Npz ? findInNpz(seekable->path, members, request) : findInHdf5(seekable->path, request);
+std::vector<StoredItem> OpenFile::findItems(const Request &request, const ZipSlices &verified) const {
+  return format == Npz ? findInNpz(seekable->path, members, verified, request) : findInHdf5(seekable->path, request);
 }
 
 OpenFile identify(const std::string &contents, const Request &request) {

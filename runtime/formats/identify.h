@@ -2,8 +2,8 @@
 
 // A file's format, from its first bytes, and from its extension where those leave it open.
 
-#include "runtime/formats/source.h"
 #include "runtime/formats/stored.h"
+#include "runtime/formats/zip_slices.h"
 
 namespace sdlc::formats {
 
@@ -11,7 +11,7 @@ struct OpenFile {
   enum class Format { Npy, Npz, Hdf5, MatrixMarket, Libsvm, Table, TenxFolder };
 
   /// One for each wanted array of an .npz or HDF5 file. They need this file and the request to be read.
-  std::vector<StoredItem> findItems(const Request &request) const;
+  std::vector<StoredItem> findItems(const Request &request, const ZipSlices &verified = {}) const;
 
   Format format;
   std::unique_ptr<Source> source;       ///< Of .npy or text, at its start.

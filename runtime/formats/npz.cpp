@@ -11,8 +11,8 @@ namespace {
 
 class NpzFile {
 public:
-  NpzFile(std::string path, const std::vector<std::string> &files, const Request &request)
-      : path(std::move(path)), request(request) {
+  NpzFile(std::string path, const std::vector<std::string> &files, ZipSlices verified, const Request &request)
+      : path(std::move(path)), verified(std::move(verified)), request(request) {
     for (const std::string &file : files)
       if (file.ends_with(".npy"))
         names.push_back(file.substr(0, file.size() - 4));
@@ -32,9 +32,11 @@ private:
   StoredArray member(const std::string &name, Dtype dtype, Progress *progress = nullptr) const {
     if (!has(name))
       rt::fail("it has no member {}; it holds {}", quote(name), listNames(names));
-    const auto withMember = [path = path, name](const auto &use) {
+    const auto found = verified.find(name + ".npy");
+    const std::optional<ZipSlice> slice = found != verified.end() ? std::optional(found->second) : std::nullopt;
+    const auto withMember = [path = path, name, slice](const auto &use) {
       return labelled("member " + quote(name), [&] {
-        const ZipMember file = openZipMember(path, name + ".npy");
+        const ZipMember file = slice ? ZipMember{slice->open(path), slice->bytes} : openZipMember(path, name + ".npy");
         const NpyHeader header = readNpyHeader(*file.source);
         if (countOf(header.shape) > file.bytes)
           rt::fail("it is cut short: its header gives {} elements in {} bytes", countOf(header.shape), file.bytes);
@@ -83,6 +85,7 @@ private:
   }
 
   std::string path;
+  ZipSlices verified;
   const Request &request;
   std::vector<std::string> names;
 };
@@ -92,9 +95,9 @@ std::string headerOf(const Outline &array) { return formatNpyHeader(npyDescripto
 } // namespace
 
 std::vector<StoredItem> findInNpz(const std::string &path, const std::vector<std::string> &files,
-                                  const Request &request) {
+                                  const ZipSlices &verified, const Request &request) {
   request.allowOptions("an .npz file", {});
-  const NpzFile file(path, files, request);
+  const NpzFile file(path, files, verified, request);
   std::vector<StoredItem> items;
   for (const Wanted &wanted : request.wanted)
     items.push_back(file.find(request.selection(items.size()), wanted.dtype));

@@ -5,12 +5,13 @@
 #include "runtime/formats/outline.h"
 #include "runtime/formats/sink.h"
 #include "runtime/formats/stored.h"
+#include "runtime/formats/zip_slices.h"
 
 namespace sdlc::formats {
 
-/// `files` are the members of the archive at `path`.
+/// `files` are the members of the archive at `path`. A box of a `verified` one is read without what precedes it.
 std::vector<StoredItem> findInNpz(const std::string &path, const std::vector<std::string> &files,
-                                  const Request &request);
+                                  const ZipSlices &verified, const Request &request);
 
 struct NpzMember {
   /// Writes all of it but the part.

@@ -156,6 +156,27 @@ def test_faults_far_into_a_file(sdlc):
         assert message in line
 
 
+@pytest.mark.parametrize("wide", [False, True])
+def test_ranks_read_only_their_shares_of_an_uncompressed_npz(sdlc, monkeypatch, wide):
+    if wide:  # The records of an archive over 4 GiB.
+        monkeypatch.setattr("zipfile.ZIP64_LIMIT", 10)
+    np.savez(sdlc.folder / "in.npz", first=[1], a=np.arange(4_000_000.0))
+    (sdlc.folder / "cases").write_text(".\trows\tin.npz:a\tfloat64/1=-")
+    # A shell's counts include those of its finished children.
+    process = sdlc.mpirun(4, "sh", "-c", '"$0" cases --unchecked && grep rchar /proc/$$/io', TOOL)
+    counts = [int(line.split()[1]) for line in process.stdout.splitlines() if line != "ok"]
+    assert len(counts) == 4
+    assert 16e6 < min(counts) <= max(counts) < 22e6  # A quarter, once for the checksum and once for the values.
+
+
+def test_damaged_npz(sdlc):
+    np.savez(sdlc.folder / "in.npz", a=np.arange(100_000))
+    contents = bytearray((sdlc.folder / "in.npz").read_bytes())
+    contents[1000] ^= 1
+    (sdlc.folder / "in.npz").write_bytes(contents)
+    assert "damaged" in outcomes(sdlc, 3, [(sdlc.folder, "rows", "in.npz", "int64/1=-")])[0]
+
+
 def test_a_share_that_starts_within_quotes(sdlc):
     note = '"' + "7,8\n" * 500 + '"'
     (sdlc.folder / "notes.csv").write_text("a,note\n" + "".join(f"{k},{note}\n" for k in range(5)))

@@ -37,6 +37,26 @@ Slab slabOf(const Triplets &triplets, int64_t start, int64_t first, int64_t coun
           triplets.values.data() + first * valueBytes};
 }
 
+/// As `balance`, where `ownBefore` must be summed over the ranks to give how many entries precede a row. It makes one
+/// bisection for each bound, all at once.
+std::vector<int64_t> balanceSums(rt::Group &group, int64_t rows, int parts,
+                                 const std::function<int64_t(int64_t)> &ownBefore) {
+  const int64_t total = rows + allreduce(group, ownBefore(rows), Merge::Add);
+  std::vector<int64_t> low(parts + 1), high(parts + 1, rows), before(parts + 1);
+  while (low != high) {
+    for (int k = 0; k <= parts; ++k)
+      before[k] = ownBefore((low[k] + high[k]) / 2);
+    allreduce(group, before, Merge::Add);
+    for (int k = 0; k <= parts; ++k) {
+      if (const int64_t middle = (low[k] + high[k]) / 2; middle + before[k] < evenCut(total, k, parts))
+        low[k] = middle + 1;
+      else
+        high[k] = middle;
+    }
+  }
+  return low;
+}
+
 class Router {
 public:
   Router(rt::Group &group, int64_t rows, const SpreadTriplets &triplets, Symmetry symmetry)
@@ -80,8 +100,8 @@ private:
       }
     }
     std::ranges::sort(sample);
-    cuts = balance(group, rows, group.size,
-                   [&](int64_t row) { return stride * (std::ranges::lower_bound(sample, row) - sample.begin()); });
+    cuts = balanceSums(group, rows, group.size,
+                       [&](int64_t row) { return stride * (std::ranges::lower_bound(sample, row) - sample.begin()); });
   }
 
   /// A message is the slab's start, then the rows, the columns and the values.

@@ -43,14 +43,44 @@ std::vector<int64_t> cutByOffsets(rt::Group &group, const StoredArray &offsets, 
     share = offsets.readRange(begin, end + 1);
     formats::checkOffsetsAscend(share);
   });
-  const auto held = [&](int64_t row) {
-    const bool holds = row == major ? group.rank == group.size - 1 : row >= begin && row < end;
-    return holds ? share.data<int64_t>()[row - begin] : 0;
-  };
-  std::array ends{held(0), held(major)};
-  allreduce(group, ends, Merge::Add);
-  group.together([&] { formats::checkOffsetEnds(ends[0], ends[1], entries); });
-  return balance(group, major, group.size, held);
+  std::array limits{group.rank == 0 ? share.data<int64_t>()[0] : 0,
+                    group.rank == group.size - 1 ? share.data<int64_t>()[end - begin] : 0};
+  allreduce(group, limits, Merge::Add);
+  group.together([&] { formats::checkOffsetEnds(limits[0], limits[1], entries); });
+  Spread ends(Dtype::Int64);
+  ends.append(group, Array{Dtype::Int64, {end - begin}, share.data<int64_t>() + 1});
+  return balance(group, ends, entries, group.size);
+}
+
+/// The uncompressed members that may be read, and whose checksums hold. Each rank sums a share of each. A damaged one
+/// is left to be streamed, which reports it.
+formats::ZipSlices verifiedSlices(const Reading &reading) {
+  rt::Group &group = reading.group;
+  const std::string &path = reading.file.seekable->path;
+  const std::vector<std::string> &selections = reading.spec.selections;
+  std::vector<std::string> names = reading.file.members;
+  std::erase_if(names, [&](const std::string &name) {
+    return !selections.empty() && std::ranges::count(selections, name.substr(0, name.rfind(".npy"))) == 0;
+  });
+  formats::ZipSlices slices;
+  std::vector<int64_t> bits; // Exclusive or is the parity of a sum.
+  group.together([&] {
+    slices = formats::findZipSlices(path, names);
+    for (const auto &[name, slice] : slices) {
+      const uint32_t term = slice.checksumTerm(path, evenCut(slice.bytes, group.rank, group.size),
+                                               evenCut(slice.bytes, group.rank + 1, group.size));
+      for (int bit = 0; bit < 32; ++bit)
+        bits.push_back((term ^ (group.rank == 0 ? slice.checksum : 0)) >> bit & 1);
+    }
+  });
+  allreduce(group, bits, Merge::Add);
+  formats::ZipSlices verified;
+  for (auto next = bits.begin(); const auto &entry : slices) {
+    if (std::none_of(next, next + 32, [](int64_t sum) { return sum % 2 != 0; }))
+      verified.insert(entry);
+    next += 32;
+  }
+  return verified;
 }
 
 /// Each rank reads a run of rows, of columns, or of rows of blocks. CSC gives the transpose.
@@ -155,7 +185,9 @@ Pending openNpy(const Reading &reading) {
 
 std::vector<Pending> openItems(const Reading &reading) {
   std::vector<formats::StoredItem> items;
-  reading.group.together([&] { items = reading.file.findItems(reading.request); });
+  const bool zip = reading.file.format == formats::OpenFile::Format::Npz;
+  const formats::ZipSlices slices = zip ? verifiedSlices(reading) : formats::ZipSlices();
+  reading.group.together([&] { items = reading.file.findItems(reading.request, slices); });
   std::vector<Pending> arrays;
   for (const formats::StoredItem &item : items)
     arrays.push_back(openItem(item, reading.wanted[arrays.size()].dtype, reading));

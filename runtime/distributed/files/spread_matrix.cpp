@@ -1,5 +1,7 @@
 #include "runtime/distributed/files/spread_matrix.h"
 
+#include <ranges>
+
 namespace sdlc::files {
 namespace {
 
@@ -17,23 +19,25 @@ Array partOf(const Array &matrix, Dtype dtype, const void *data, int64_t count) 
 
 } // namespace
 
-// One bisection for each bound, all at once.
-std::vector<int64_t> balance(rt::Group &group, int64_t rows, int parts,
-                             const std::function<int64_t(int64_t)> &ownBefore) {
-  const int64_t total = rows + allreduce(group, ownBefore(rows), Merge::Add);
-  std::vector<int64_t> low(parts + 1), high(parts + 1, rows), before(parts + 1);
-  while (low != high) {
-    for (int k = 0; k <= parts; ++k)
-      before[k] = ownBefore((low[k] + high[k]) / 2);
-    allreduce(group, before, Merge::Add);
-    for (int k = 0; k <= parts; ++k) {
-      if (const int64_t middle = (low[k] + high[k]) / 2; middle + before[k] < evenCut(total, k, parts))
-        low[k] = middle + 1;
-      else
-        high[k] = middle;
-    }
+// The weight before a row ascends. So each rank finds its own first row that reaches a share, and the least wins.
+std::vector<int64_t> balance(rt::Group &group, const Spread &ends, int64_t entries, int parts) {
+  const auto weightThrough = [](const Spread::Segment &segment, int64_t k) {
+    return segment.start + k + 1 + reinterpret_cast<const int64_t *>(segment.data)[k];
+  };
+  std::vector<int64_t> cuts(parts + 1, ends.size);
+  for (int part = 0; part <= parts; ++part) {
+    const int64_t share = evenCut(ends.size + entries, part, parts);
+    const auto segment = std::ranges::partition_point(
+        ends.segments, [&](const Spread::Segment &own) { return weightThrough(own, own.count - 1) < share; });
+    if (share == 0)
+      cuts[part] = 0;
+    else if (segment != ends.segments.end())
+      cuts[part] = segment->start + 1 +
+                   *std::ranges::partition_point(std::views::iota(int64_t{0}, segment->count),
+                                                 [&](int64_t k) { return weightThrough(*segment, k) < share; });
   }
-  return low;
+  allreduce(group, cuts, Merge::Min);
+  return cuts;
 }
 
 void SpreadMatrix::append(rt::Group &group, const Array &piece) {
@@ -54,7 +58,7 @@ std::vector<int64_t> SpreadMatrix::entriesBefore(rt::Group &group, std::span<con
 }
 
 std::vector<int64_t> SpreadMatrix::balancedRows(rt::Group &group, int parts) const {
-  return balance(group, ends.size, parts, [&](int64_t row) { return heldOffset(ends, row); });
+  return balance(group, ends, values.size, parts);
 }
 
 Array SpreadMatrix::take(rt::Group &group, int64_t firstRow, int64_t endRow) {

@@ -39,9 +39,7 @@ SpreadMatrix assemble(rt::Group &group, int64_t rows, int64_t columns, SpreadTri
                       formats::Symmetry symmetry, rt::Team &team);
 SpreadMatrix transpose(rt::Group &group, SpreadMatrix matrix, rt::Team &team);
 
-/// The bounds of `parts` runs of rows with about equally many rows and entries. Summed over the ranks, `ownBefore`
-/// gives how many entries precede a row.
-std::vector<int64_t> balance(rt::Group &group, int64_t rows, int parts,
-                             const std::function<int64_t(int64_t row)> &ownBefore);
+/// As SpreadMatrix::balancedRows, from the `ends` alone.
+std::vector<int64_t> balance(rt::Group &group, const Spread &ends, int64_t entries, int parts);
 
 } // namespace sdlc::files
