@@ -79,6 +79,16 @@ def test_products_agree_with_scipy(sdlc, ranks, kernel, square, shape, env):
         np.testing.assert_allclose(results[name], expected, rtol=tolerance, atol=tolerance * 1e-3, err_msg=name)
 
 
+def test_whole_columns_make_the_transposed_product_a_sum(sdlc):
+    rng = np.random.default_rng(0)
+    b, v = matrices.scattered(rng, 2003, 31, 3), rng.random(31)
+    inputs = {"A": SQUARE["three rows"](rng), "B": b, "x": np.ones(3), "v": v, "steps": 0}
+    run = sdlc.attempt(SOURCE, inputs, kernel="doubles", ranks=3, split="B:0", options=["--split", "v:none"])
+    assert run.returncode == 0, run.stderr
+    assert (run.stats["layouts"]["B"][0], run.stats["layouts"]["v"]) == (3, [1])
+    np.testing.assert_allclose(run.outputs["back"], b.T @ (b @ v), rtol=1e-12)
+
+
 def traffic_of_one_product(sdlc, matrix, ranks, limit):
     x = np.random.default_rng(1).random(matrix.shape[0])
     runs = [
