@@ -8,11 +8,10 @@ Value Variant::firstValue(Value value, IRMapping &first) {
   if (first.contains(value) || isInvariant(loop, value))
     return first.lookupOrDefault(value);
   Operation *op = value.getDefiningOp();
-  const bool known =
-      op != nullptr && isPure(op) && op->getNumRegions() == 0 &&
-      llvm::all_of(op->getOperands(), [&](Value each) { return !isArray(each) && firstValue(each, first); });
-  first.map(value, known ? b.clone(*op, first)->getResult(0) : Value());
-  return first.lookup(value);
+  if (op == nullptr || !visited.insert(op).second || !isPure(op) || op->getNumRegions() > 0 ||
+      !llvm::all_of(op->getOperands(), [&](Value each) { return !isArray(each) && firstValue(each, first); }))
+    return nullptr;
+  return b.clone(*op, first)->getResult(0);
 }
 
 void Variant::assumeEqual(Value x, Value y, Operation *before) {

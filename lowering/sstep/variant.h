@@ -34,6 +34,7 @@ private:
 
   Builder b;
   Values assumptions;
+  DenseSet<Operation *> visited; ///< By `firstValue`.
 };
 
 } // namespace sdlc::lowering::sstep
