@@ -150,6 +150,10 @@ private:
       entryClass = classOfLength(extents[0]) != classOfLength(space.extents[0]) ? classOfLength(extents[0]) : -1;
     }
     keepApart(together, entryClass);
+    // A result that follows the map's indices is split when they are.
+    for (const Access &write : space.writes)
+      if (!covers(space, write, map))
+        addArray(map, write.array, map);
     Array touches;
     DenseSet<Value> seen;
     for (const Access &access : llvm::concat<const Access>(space.reads, space.writes)) {

@@ -64,6 +64,12 @@ int Terms::extentOf(Value split) {
 int Terms::derive(Value value) {
   if (const std::optional<int64_t> literal = getConstantIntValue(value))
     return constant(*literal);
+  const bool isReal = isa<FloatType>(value.getType());
+  if (FloatAttr literal; matchPattern(value, m_Constant(&literal)) && literal.getValue().isFinite())
+    return add({"constant", literal.getValueAsDouble()});
+  // A real number of which nothing is known is most often a fraction of some size.
+  if (isReal && (isa<BlockArgument>(value) || !isPure(value.getDefiningOp())))
+    return constant(1);
   for (auto [number, input] : llvm::enumerate(inputs))
     if (const auto *found = llvm::find(input.values, value); found != input.values.end())
       return input.isSparse()
@@ -75,23 +81,25 @@ int Terms::derive(Value value) {
                                         : of(loop.getInits()[argument.getArgNumber() - 1]);
   }
   Operation *op = value.getDefiningOp();
-  auto binary = [&](StringRef name, unsigned first = 0) {
-    const int left = of(op->getOperand(first));
-    return apply(name, left, of(op->getOperand(first + 1)));
+  auto binary = [&](StringRef name) {
+    const int left = of(op->getOperand(0));
+    return apply(name, left, of(op->getOperand(1)));
   };
   return TypeSwitch<Operation *, int>(op)
-      .Case([&](arith::AddIOp) { return binary("add"); })
-      .Case([&](arith::SubIOp) { return binary("sub"); })
-      .Case([&](arith::MulIOp) { return binary("mul"); })
+      .Case<arith::AddIOp, arith::AddFOp>([&](Operation *) { return binary("add"); })
+      .Case<arith::SubIOp, arith::SubFOp>([&](Operation *) { return binary("sub"); })
+      .Case<arith::MulIOp, arith::MulFOp>([&](Operation *) { return binary("mul"); })
       .Case([&](FloorDivOp) { return binary("div"); })
-      .Case([&](arith::MinSIOp) { return binary("min"); })
-      .Case([&](arith::MaxSIOp) { return binary("max"); })
-      .Case([&](ModOp) { return binary("min"); })
+      .Case([&](arith::DivFOp) { return binary("ratio"); })
+      .Case([&](math::SqrtOp root) { return add({"sqrt", of(root.getOperand())}); })
+      .Case<arith::MinSIOp, arith::MinimumFOp, ModOp>([&](Operation *) { return binary("min"); })
+      .Case<arith::MaxSIOp, arith::MaximumFOp>([&](Operation *) { return binary("max"); })
       .Case([&](arith::SelectOp select) { return of(select.getFalseValue()); })
-      .Case([&](arith::ExtSIOp widen) { return of(widen.getIn()); })
+      .Case<arith::ExtSIOp, arith::TruncIOp, arith::SIToFPOp, arith::ExtFOp, arith::TruncFOp, ToIntOp, math::FloorOp,
+            math::CeilOp, math::RoundEvenOp, math::TruncOp>([&](Operation *) { return of(op->getOperand(0)); })
       .Case([&](DimOp dim) { return extentOf(dim.getArray(), static_cast<int>(dim.getAxis())); })
       .Case([&](PartOp part) { return extentOf(part.getSplit()); })
-      .Default([&](Operation *) { return guess(cast<OpResult>(value)); });
+      .Default([&](Operation *) { return isReal ? constant(1) : guess(cast<OpResult>(value)); });
 }
 
 int Terms::guess(OpResult result) {
