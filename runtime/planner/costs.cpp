@@ -12,7 +12,7 @@ constexpr double kSmallPartOfShare = 0.05; // of a rank's share of the largest a
 constexpr double kUnevenness = 1.25;       // a block this much above its share wastes nothing
 constexpr double kMostRepeats = 1e6;       // a loop with an exit gives its bound, which may be the largest integer
 constexpr double kUnfusedSlowdown = 1.25;
-constexpr double kBytesPerFusedColumn = 256; // fusion pays only while a tile of 32 rows of doubles fits the cache
+constexpr double kBytesPerFusedColumn = 256; // a row is long if a tile of 32 rows of doubles exceeds the cache
 constexpr double kFileBandwidth = 2e9;
 constexpr double kBytesPerRun = 16; // starting a contiguous run costs as much as copying these
 constexpr double kIndexBytes = 4, kOffsetBytes = 8;
@@ -64,11 +64,15 @@ Costs::Costs(const Model &model, const PlanRequest &request)
       ++primeFactors;
   for (const AxisClass &axisClass : model.classes)
     inner.push_back(axisClass.inner);
+  // Fusion saves nothing on a few long rows.
   for (const Step &step : model.steps)
-    for (const ModelAxis &axis : step.axes)
-      if (axis.axisClass >= 0 &&
-          values[axis.extent] * kBytesPerFusedColumn > static_cast<double>(request.machine.l2Bytes))
+    for (const ModelAxis &axis : step.axes) {
+      const double length = values[axis.extent];
+      if (step.kind == Kind::Work && axis.axisClass >= 0 && length * length > wholePoints(step.axes) &&
+          wholePoints(step.axes) > length &&
+          length * kBytesPerFusedColumn > static_cast<double>(request.machine.l2Bytes))
         inner[axis.axisClass] = false;
+    }
   allowInner(false);
 }
 
@@ -295,8 +299,11 @@ Costs::Price Costs::route(const Step &step) const {
   for (const ModelAxis &axis : step.count)
     senders |= step.back ? axesOf(axis.axisClass) : 0;
   const auto &[count, link] = peers[owners | senders];
+  // An array that is indexed at random is certainly stored.
+  const double held = extent(step.along) * step.bytes * points(step.axes),
+               stored = values[step.along.extent] * wholeBytes(step);
   if (count == 1)
-    return {};
+    return {.held = held, .share = stored / request.ranks};
   const double indices = points(step.count), slices = std::min(indices, values[step.along.extent]);
   const double window = slices * step.bytes * points(step.axes);
   // Every copy of a block receives all that is scattered into it.
@@ -304,8 +311,8 @@ Costs::Price Costs::route(const Step &step) const {
   const double messages = Machine::rounds(count) + 2 * std::min(slices, count - 1.0);
   const double whole = std::min(wholePoints(step.count), values[step.along.extent] * request.ranks) * wholeBytes(step);
   return {{indices * kSecondsPerIndex + streamSeconds(2 * window), messages * link.latency, moved / link.bandwidth},
-          window,
-          whole / request.ranks};
+          held + window,
+          (stored + whole) / request.ranks};
 }
 
 /// The matrix is taken for a mesh in three dimensions, whose blocks have two neighbours.
@@ -324,7 +331,8 @@ Costs::Price Costs::product(const Step &step) const {
 
 Costs::Price Costs::routine(const Step &step) const {
   const auto &[count, link] = peers[axesOf(step.along.axisClass)];
-  const double whole = wholePoints(step.axes), bytes = step.bytes * whole / count, rounds = Machine::rounds(count);
+  // The ranks of a batch each take their own rows of it, and do not communicate.
+  const double whole = points(step.axes) * count, bytes = step.bytes * whole / count, rounds = Machine::rounds(count);
   Price result{{streamSeconds(2 * bytes), kCollectivesPerRoutine * rounds * (link.latency + kSecondsPerCall)}};
   const double flops = factorizationFlops(step.name);
   if (flops > 0 && step.axes.size() >= 2) {

@@ -117,7 +117,9 @@ Machine readMachine(const std::string &path) {
   const toml::node *version = table.get("version");
   if (version == nullptr)
     fail("{}: a machine file begins with the line version = {}", path, kVersion);
-  if (!version->is_number() || version->value<int64_t>() != kVersion)
+  if (!version->is_number())
+    fail("{}:{}: version must be a number, without quotes", path, version->source().begin.line);
+  if (version->value<int64_t>() != kVersion)
     fail("{}:{}: this sdlc reads only machine files with version = {}", path, version->source().begin.line, kVersion);
   Machine machine;
   Reader(path, machine).read(table, "");

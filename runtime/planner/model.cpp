@@ -36,9 +36,7 @@ class Reader {
 public:
   Reader(Model &model, const Json &json) : model(model), classes(json.at("classes")) {
     for (const Json &term : json.at("terms"))
-      model.terms.push_back({named<Term::Kind>(term.at(0), {"constant", "extent", "entries", "value", "add", "sub",
-                                                            "mul", "div", "min", "max"}),
-                             term.at(1).get<int64_t>(), term.size() > 2 ? term[2].get<int64_t>() : 0});
+      readTerm(term);
     readClasses();
     for (const Json &input : json.at("inputs"))
       readPort(input, Step::Kind::Input, model.inputs);
@@ -53,6 +51,18 @@ public:
   }
 
 private:
+  void readTerm(const Json &json) {
+    Term term{named<Term::Kind>(json.at(0), {"constant", "extent", "entries", "value", "add", "sub", "mul", "div",
+                                             "min", "max", "ratio", "sqrt"})};
+    if (term.kind == Term::Kind::Constant) {
+      term.constant = json.at(1);
+    } else {
+      term.a = json.at(1);
+      term.b = json.back();
+    }
+    model.terms.push_back(term);
+  }
+
   void readClasses() {
     for (int c = 0; c < std::ssize(classes); ++c)
       model.classes.push_back({.leader = c});
@@ -166,7 +176,7 @@ private:
 double valueOf(const Term &term, const std::vector<double> &earlier, std::span<const InputSize> sizes) {
   using enum Term::Kind;
   if (term.kind == Constant)
-    return static_cast<double>(term.a);
+    return term.constant;
   if (term.kind == Extent)
     return static_cast<double>(sizes[term.a].extents.at(term.b));
   if (term.kind == Entries || term.kind == Value)
@@ -181,6 +191,10 @@ double valueOf(const Term &term, const std::vector<double> &earlier, std::span<c
     return a * b;
   case Div:
     return b == 0 ? 0 : std::floor(a / b);
+  case Ratio:
+    return b == 0 ? 0 : a / b;
+  case Sqrt:
+    return std::sqrt(std::max(a, 0.0));
   case Min:
     return std::min(a, b);
   default:
@@ -205,7 +219,7 @@ std::vector<double> Model::evaluate(std::span<const InputSize> sizes) const {
   for (const Term &term : terms)
     values.push_back(std::clamp(valueOf(term, values, sizes), -kLargest, kLargest));
   for (double &value : values)
-    value = std::max(value, 0.0);
+    value = std::floor(std::max(value, 0.0));
   return values;
 }
 

@@ -5,11 +5,12 @@
 
 namespace sdlc::rt {
 
-/// An integer that depends on the call. Its operands are earlier terms, or an input and its axis.
+/// A number that depends on the call. Its operands are earlier terms, or an input and its axis.
 struct Term {
-  enum class Kind { Constant, Extent, Entries, Value, Add, Sub, Mul, Div, Min, Max };
+  enum class Kind { Constant, Extent, Entries, Value, Add, Sub, Mul, Div, Min, Max, Ratio, Sqrt };
   Kind kind;
   int64_t a = 0, b = 0;
+  double constant = 0;
 };
 
 struct ModelAxis {
@@ -63,7 +64,7 @@ struct AxisClass {
 struct Model {
   explicit Model(std::string_view json);
 
-  /// The value of each term, at least 0.
+  /// The value of each term as an extent or a count: a whole number, at least 0.
   std::vector<double> evaluate(std::span<const InputSize> sizes) const;
 
   std::vector<Term> terms;

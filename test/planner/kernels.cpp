@@ -31,3 +31,9 @@ auto look_up(Vector<double> table, Vector<int64_t> J, Index steps) {
   return total;
 }
 SDLC_EXPORT(look_up, inputs("table", "J", "steps"), outputs("total"));
+
+auto sorted_rows(Matrix<double> A) { return sort(A); }
+SDLC_EXPORT(sorted_rows, inputs("A"), outputs("B"));
+
+auto most_common(Vector<int64_t> keys) { return argmax(bincount(keys)); }
+SDLC_EXPORT(most_common, inputs("keys"), outputs("key"));

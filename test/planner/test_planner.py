@@ -74,6 +74,17 @@ def test_shapes_decide_the_layout(probe):
     assert probe.arrays("cg", 64, "1000000x1000000/7000000 1000000 =0 =100") == "A[64, 1], b[64], x[64]"
 
 
+def test_a_batch_of_routines_is_divided(probe):
+    assert (
+        probe.plan("sorted_rows", 64, "100000x1000")["compute"]
+        < probe.plan("sorted_rows", 1, "100000x1000")["compute"] / 20
+    )
+
+
+def test_a_large_table_that_is_scattered_into_is_split(probe):
+    assert probe.plan("most_common", 4, "6000000")["grid_axes"] == [1, 1]
+
+
 def test_ties_go_to_leading_axes_and_empty_blocks_count(probe):
     assert probe.arrays("doubled", 4, "4000x4000") == "A[4, 1], B[4, 1]"
     assert probe.arrays("doubled", 4, "3x4000000") == "A[1, 4], B[1, 4]"
