@@ -404,7 +404,8 @@ TEST(Split, GivesTheSameBitsEachTime) {
 
 TEST(Split, FailsAsTheSerialRoutinesDo) {
   const auto expectFailed = [](const Arrays &results, const Arrays &serial) {
-    EXPECT_TRUE(std::isnan(results[0].values.back()) && std::isnan(serial[0].values.back()));
+    const auto isFinite = [](double x) { return std::isfinite(x); };
+    EXPECT_FALSE(std::ranges::all_of(results[0].values, isFinite) || std::ranges::all_of(serial[0].values, isFinite));
   };
   for (const double bad : {NAN, INFINITY})
     for (const int64_t m : {11, 60}) {

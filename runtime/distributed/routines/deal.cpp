@@ -18,7 +18,7 @@ void exchangeRuns(Group &group, int64_t itemBytes, void *outgoing, std::span<con
     group.start(sends, receives)->wait();
 }
 
-DealPlan::DealPlan(Group &group, int64_t count, Team *team) : group(group), team(team) {
+DealPlan::DealPlan(const Call &call, int64_t count) : group(call.group), team(call.team), traffic(call.ranks.traffic) {
   constexpr int64_t kMostRounds = 64;
   // A round fits the cache, unless its messages would be short.
   const int64_t usual = std::max(threadsFor(team, count) * int64_t{1 << 16}, group.size * int64_t{4096});
@@ -60,16 +60,6 @@ void DealPlan::announce() {
     }
   }
   senders = Cuts::ofLengths(lengths);
-}
-
-void lookUp(Group &group, const Cuts &cuts, const int64_t *own, std::span<int64_t> indices, Team *team) {
-  const Deal deal(group, std::ssize(indices), [&](int64_t i) { return cuts.ownerOf(indices[i]); }, team);
-  const Scratch<int64_t> asked = deal.send([&](int64_t i) { return indices[i]; });
-  forRanges(team, deal.arrivals(), deal.arrivals(), [&, origin = cuts[group.rank].begin](int64_t begin, int64_t end) {
-    for (int64_t k = begin; k < end; ++k)
-      asked[k] = own[asked[k] - origin];
-  });
-  deal.reply(asked.data(), [&](int64_t i, int64_t answer) { indices[i] = answer; });
 }
 
 } // namespace sdlc::rt

@@ -104,8 +104,7 @@ SDLC_DEFINE_SPLIT_ROUTINE(segment_numbers, 1, 1) {
   for (int64_t s = 0; s < segments.length(); ++s)
     cuts.forPieces({bounds.as<int64_t>()[s], bounds.as<int64_t>()[s + 1]},
                    [&](int, Interval piece) { pieces.push_back({piece.end, segments.begin + s}); });
-  const Deal deal(
-      call.group, std::ssize(pieces), [&](int64_t i) { return cuts.ownerOf(pieces[i].end - 1); }, call.team);
+  const Deal deal(call, std::ssize(pieces), [&](int64_t i) { return cuts.ownerOf(pieces[i].end - 1); });
   const Scratch<Piece> arrived = deal.send([&](int64_t i) { return pieces[i]; });
   forRanges(call.team, deal.arrivals(), result.own.length(), [&](int64_t begin, int64_t end) {
     const auto placeOf = [&](int64_t k) {

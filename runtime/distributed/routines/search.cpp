@@ -42,7 +42,7 @@ void searchAcross(const Call &call, const T *sorted, const Cuts &cuts, const Blo
     const T *sought = values.as<T>() + begin;
     const Scratch<int64_t> blocks(count);
     searchIn(firsts.data() + 1, std::ssize(holders) - 1, sought, count, right, blocks.data(), call.team);
-    const Deal deal(group, count, [&](int64_t i) { return holders[blocks[i]]; }, call.team);
+    const Deal deal(call, count, [&](int64_t i) { return holders[blocks[i]]; });
     const Scratch<T> asked = deal.send([=](int64_t i) { return sought[i]; });
     const Scratch<int64_t> places(deal.arrivals());
     searchIn(sorted, length, asked.data(), deal.arrivals(), right, places.data(), call.team);

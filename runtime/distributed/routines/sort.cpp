@@ -40,7 +40,7 @@ template <class KeyAt> auto dealByKey(const Call &call, Interval own, int64_t to
       return static_cast<bool>((splitter.key < key) | ((splitter.key == key) & (splitter.position <= i)));
     });
   };
-  return Deal(call.group, own.length(), ownerOf, call.team);
+  return Deal(call, own.length(), ownerOf);
 }
 
 Interval placeOfRun(Group &group, int64_t length) { return Cuts::ofLengths(group.allgather(length))[group.rank]; }

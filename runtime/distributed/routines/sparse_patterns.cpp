@@ -109,7 +109,7 @@ template <class T> Scratch<Triplet<T>> dealByColumn(const Call &call, const Colu
   const auto ownerOf = [=, owners = by.owners.data(), shift = by.shift](int64_t e) {
     return owners[columns[e] >> shift];
   };
-  const Deal deal(call.group, a.entries.length(), ownerOf, call.team);
+  const Deal deal(call, a.entries.length(), ownerOf);
   count = deal.arrivals();
   return deal.send(
       [=, offsets = a.offsets.data(), rows = a.rows, entries = values.as<T>(), row = int64_t{-1}](int64_t e) mutable {

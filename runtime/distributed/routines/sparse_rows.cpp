@@ -69,7 +69,10 @@ PickedRows::PickedRows(const Call &call, SparseBlocks matrix, std::span<const in
       bounds.push_back(rows[k]);
     bounds.push_back(rows[k] + 1);
   }
-  lookUp(group, Cuts(group, matrix.offsets), matrix.offsets.as<int64_t>(), bounds, call.team);
+  const Cuts ofRows(group, matrix.offsets);
+  lookUp(
+      call, bounds, [&](int64_t row) { return ofRows.ownerOf(row); },
+      [&](int64_t row) { return matrix.offsets.as<int64_t>()[row - matrix.offsets.own.begin]; });
 
   std::vector<int64_t> arriving(group.size), leaving(group.size);
   offsets.reserve(rows.size() + 1);
@@ -85,7 +88,7 @@ PickedRows::PickedRows(const Call &call, SparseBlocks matrix, std::span<const in
         wanted.push_back(piece);
     });
   }
-  const Deal deal(group, std::ssize(wanted), [&](int64_t i) { return cuts.ownerOf(wanted[i].begin); }, call.team);
+  const Deal deal(call, std::ssize(wanted), [&](int64_t i) { return cuts.ownerOf(wanted[i].begin); });
   asked = deal.send([&](int64_t i) { return wanted[i]; });
   askers = deal.senders;
   for (int peer = 0; peer < group.size; ++peer)
