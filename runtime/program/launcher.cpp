@@ -65,6 +65,8 @@ bool configureOpenMpi(int ranks) {
   preferSetting("plm", "isolated");
   preferSetting("pml", "ob1");
   preferSetting("btl", "self,vader");
+  // Above the default of 4 kB, a halo would wait for its receiver's answer.
+  preferSetting("btl_vader_eager_limit", "32768");
   for (const std::string layer : {"oob", "btl"})
     if (!isSet("OMPI_MCA_" + layer + "_tcp_if_exclude"))
       preferSetting(layer + "_tcp_if_include", "lo");

@@ -60,6 +60,7 @@ def _environment() -> dict[str, str]:
         "OPENBLAS_NUM_THREADS": "1",
         "OMPI_MCA_pml": "ob1",
         "OMPI_MCA_btl": "self,vader",
+        "OMPI_MCA_btl_vader_eager_limit": "32768",
         "OMPI_MCA_oob_tcp_if_include": "lo",
     }
     # Debian's OpenBLAS takes slow, generic kernels on processors that are newer than it is.
