@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 import pytest
-
 from neighbours.loops import FINEST, KERNELS, assert_same_bits, grids, plate, system
 
 
 def on_ranks(sdlc: Any, kernel: str, inputs: dict[str, Any], steps: object, **keywords: Any) -> Any:
     threads = 2 if keywords.get("env") else 1
-    process = sdlc.attempt(KERNELS, inputs, kernel=kernel, options=["--s-step", steps, "--threads", threads], **keywords)
+    process = sdlc.attempt(
+        KERNELS, inputs, kernel=kernel, options=["--s-step", steps, "--threads", threads], **keywords
+    )
     assert process.returncode == 0, process.stderr
     return process
 
@@ -35,7 +36,8 @@ def test_edges_branches_and_exits(sdlc: Any) -> None:
 
 
 @pytest.mark.parametrize(
-    ("ranks", "inputs"), [(2, system(3001, [-37, -1, 0, 2, 50], 5)), (3, system(2100, [-600, 0], 5)), (4, system(3, [0, 1], 5))]
+    ("ranks", "inputs"),
+    [(2, system(3001, [-37, -1, 0, 2, 50], 5)), (3, system(2100, [-600, 0], 5)), (4, system(3, [0, 1], 5))],
 )
 def test_products_wait_only_with_their_edge_rows(sdlc: Any, ranks: int, inputs: dict[str, Any]) -> None:
     expected = sdlc.run(KERNELS, inputs, kernel="products", options=["--s-step", "off"])

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pytest
 import scipy.sparse
-
 from neighbours.loops import FINEST, KERNELS, assert_same_bits, grids, plate, system
 
 
@@ -62,9 +61,9 @@ def test_half_stored_matrix(sdlc: Any) -> None:
     """Its products carry state from one tile to the next."""
     rng = np.random.default_rng(0)
     nodes = 4000
-    links = scipy.sparse.coo_array(
-        (np.ones(3 * nodes), (np.tile(np.arange(nodes), 3), np.minimum(np.arange(3 * nodes) % nodes + rng.integers(60, size=3 * nodes), nodes - 1)))
-    )
+    near = np.tile(np.arange(nodes), 3)
+    far = np.minimum(near + rng.integers(60, size=near.size), nodes - 1)
+    links = scipy.sparse.coo_array((np.ones(near.size), (near, far)))
     half = scipy.sparse.kron(links, np.ones((3, 3)), format="csr")
     half.data = rng.random(half.nnz) / 20
     inputs = {"A": (half + half.T).tocsr(), "b": rng.random(3 * nodes), "steps": 11}
