@@ -43,6 +43,9 @@ int repetitions(const Context &context, const SweepPlan &plan, const Slot *frame
                 int most) {
   if (found.bytes < kLeastSpill * machineOf(context).l2Bytes * threads)
     return 1;
+  // A product runs as fast from the last cache as from the second.
+  if (found.layout != nullptr && 2 * found.bytes < machineOf(context).l3Bytes)
+    return 1;
   if (found.layout != nullptr && found.layout->repeatedRows > 0 &&
       (found.bytes < machineOf(context).l3Bytes ||
        found.layout->repeatedRows * kRowsPerRepeat * threads > frame[kRowsSlot].i64))

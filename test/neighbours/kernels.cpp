@@ -146,6 +146,14 @@ auto products(Sparse<double> A, Vector<double> b, Index steps) {
 }
 SDLC_EXPORT(products, inputs("A", "b", "steps"), outputs("jacobi", "chebyshev", "coupled"));
 
+// Nothing says that the matrix is square, so the vector's extent may change.
+auto powers(Sparse<double> A, Vector<double> b, Index steps) {
+  for (auto t : range(steps))
+    b = matmul(A, b);
+  return b;
+}
+SDLC_EXPORT(powers, inputs("A", "b", "steps"), outputs("power"));
+
 auto failing(Matrix<double> u, Index steps) {
   for (auto t : range(steps)) {
     require(t < 5, "too many steps");

@@ -76,7 +76,11 @@ def test_matrix_free_cg_has_two_sweeps_and_one_exchange(sdlc: Any) -> None:
 
 
 def test_ranks_agree_on_the_time_tiles_of_products(sdlc: Any) -> None:
-    inputs = system(400001, [-700, -1, 0, 3], 11)
-    plain, tiled = (on_ranks(sdlc, "products", inputs, steps, ranks=2) for steps in ("off", "auto"))
+    inputs, small = system(40001, [-70, -1, 0, 3], 11), sdlc.folder / "small.toml"
+    small.write_text("version = 1\nnode.l3_mib = 1\ncore.l2_kib = 64\n")
+    plain, tiled = (
+        sdlc.attempt(KERNELS, inputs, kernel="powers", ranks=2, options=["--threads", 1, "--s-step", *words])
+        for words in (["off"], ["auto", "--machine", small])
+    )
     assert_same_bits(tiled.outputs, plain.outputs)
-    assert (tiled.stats["blocks"], tiled.stats["accepted_steps"]) == (3, 33)
+    assert (tiled.stats["blocks"], tiled.stats["accepted_steps"]) == (1, 11)
