@@ -79,8 +79,8 @@ private:
 /// The part of an array that one rank holds: an interval of each axis.
 using Box = std::vector<Interval>;
 
-/// Fills `to` from the ranks' `from`. Each rank knows only its own two boxes. The first boxes cover the array, and two
-/// of them are equal or disjoint; the second may be any.
+/// Fills `to` from the ranks' `from`. Each rank knows only its own two boxes. Two of the first boxes are equal or
+/// disjoint, and the second may be any. What no rank holds stays as it is.
 void redistribute(Group &group, int64_t elementBytes, const void *from, const Box &fromBox, void *to, const Box &toBox);
 
 } // namespace sdlc::rt

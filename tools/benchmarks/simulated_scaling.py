@@ -43,7 +43,7 @@ class Point:
 
     ranks: int
     iteration: float
-    """Of a second call, without its inspection."""
+    """In the fastest call after the first, without its inspection."""
     set_up: float
     """Opening, planning and reading, and all that the first call takes beyond its iterations."""
     grid: list[int]
@@ -55,14 +55,16 @@ def measure(
 ) -> Point:
     """Also checks the answer."""
     folder = store.prepare(case, inputs)
+    # Measured computation is noisy, but the largest simulations are too slow to repeat.
+    calls = 4 if computation and cluster.ranks <= 256 else 2
     with tempfile.TemporaryDirectory() as results:
-        options = [*options, "--s-step", "off", "--repeat", 2, "--out-dir", results]
+        options = [*options, "--s-step", "off", "--repeat", calls, "--out-dir", results]
         stats = simulate(program, cluster, store.arguments(folder), options, computation=computation)
         outputs = [np.load(Path(results) / f"{name}.npy") for name in case.outputs]
     error = case.check(
         f"sdlc on {cluster.ranks} ranks", store.load_inputs(folder), outputs, store.load_expected(folder)
     )
-    iterations = stats["call_seconds"][1] - stats["call_inspection_seconds"][1]
+    iterations = float(np.min(np.subtract(stats["call_seconds"], stats["call_inspection_seconds"])[1:]))
     set_up = stats["read_seconds"] + stats["call_seconds"][0] - iterations
     return Point(cluster.ranks, iterations / STEPS, set_up, stats["grid"], error)
 
