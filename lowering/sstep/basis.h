@@ -30,7 +30,7 @@ struct Basis {
 
 /// Where a block starts.
 struct Start {
-  Value counter;
+  Value counter, cancellationLimit;
   /// Maps the carried values to their present ones, and narrow invariants to copies that no rank splits.
   IRMapping values;
 };

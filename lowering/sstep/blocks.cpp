@@ -9,6 +9,10 @@
 namespace sdlc::lowering::sstep {
 namespace {
 
+/// The guard's K leaves a product half of the digits of a double. Where blocks get nowhere, the few steps that they
+/// keep would add error and save nothing, so K falls after one classical iteration and again after longer stretches.
+constexpr double kFirstLimit = 4.5e7, kWaryLimit = 1e6, kStrictLimit = 1e4;
+
 /// What the loops around a block carry.
 struct Progress {
   Values user;
@@ -121,7 +125,7 @@ private:
     }
     auto round = [&](Value, ValueRange carried) {
       const Progress before = Progress::unpack(carried.drop_back());
-      Progress now = runBlocks(before);
+      Progress now = runBlocks(before, limitAfter(carried.back()));
       b.breakIf(isFinished(now), joined(now.pack(), carried.back()));
       Value stretch;
       if (isHoisted()) {
@@ -137,6 +141,11 @@ private:
     Values results = b.loop(loop.getCount(), joined(first.pack(), b.integer(0)), round, fixed);
     results.truncate(loop.getNumResults());
     return results;
+  }
+
+  Value limitAfter(Value stretch) {
+    Value later = b.select(b.equal(stretch, b.integer(1)), b.real(kWaryLimit), b.real(kStrictLimit));
+    return b.select(b.either(b.flag(isHoisted()), b.equal(stretch, b.integer(0))), b.real(kFirstLimit), later);
   }
 
   Value isFinished(const Progress &now) { return b.either(now.exited, b.atMost(loop.getCount(), now.counter)); }
@@ -167,11 +176,12 @@ private:
     return now;
   }
 
-  Progress runBlocks(Progress first) {
+  Progress runBlocks(Progress first, Value limit) {
     first.user = moveNarrow(first.user, true);
     Value count = isHoisted() ? b.select(isEarly(first), b.integer(0), b.integer(1)) : loop.getCount();
     Progress last = Progress::unpack(b.loop(
-        count, first.pack(), [&](Value, ValueRange carried) { return runBlock(Progress::unpack(carried)); }, fixed));
+        count, first.pack(), [&](Value, ValueRange carried) { return runBlock(Progress::unpack(carried), limit); },
+        fixed));
     last.user = moveNarrow(last.user, false);
     return last;
   }
@@ -194,8 +204,8 @@ private:
     b.breakIf(mapping.lookupOrDefault(exit.getCondition()), now.pack());
   }
 
-  Values runBlock(Progress now) {
-    Start start{now.counter, wholes};
+  Values runBlock(Progress now, Value limit) {
+    Start start{now.counter, limit, wholes};
     start.values.map(loop.getCarried(), now.user);
     takeLeadingExit(now, start);
 

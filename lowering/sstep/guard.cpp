@@ -8,8 +8,6 @@ constexpr double kGramError = 16 * std::numeric_limits<double>::epsilon();
 
 } // namespace
 
-Value Guard::limit() { return b.host("cancellation_limit", {}, b.getF64Type()); }
-
 Value Guard::image(int phase, Coordinates v) {
   Value gram = basis.grams.at({phase, v.phase}), rows = basis.rows[phase];
   return b.map({rows, basis.rows[v.phase]}, b.zeros(rows), Combiner::Add,
@@ -36,13 +34,13 @@ GuardedProduct Guard::product(Coordinates u, Coordinates v) {
   const Size x = sizeOf(u), y = sizeOf(v);
   Value terms = b.mul(x.terms, y.terms), error = b.mul(b.real(kGramError), terms);
   // As a difference, so that two infinities fail. NaN fails too, and an exact zero passes.
-  Value accurate = b.atMost(b.sub(terms, b.mul(limit(), b.mul(x.norm, y.norm))), b.real(0));
+  Value accurate = b.atMost(b.sub(terms, b.mul(limit, b.mul(x.norm, y.norm))), b.real(0));
   return {value, error, accurate, u.array == v.array};
 }
 
 Value Guard::isAccurate(Coordinates u) {
   const Size size = sizeOf(u);
-  return b.atMost(b.sub(size.terms, b.mul(limit(), size.norm)), b.real(0));
+  return b.atMost(b.sub(size.terms, b.mul(limit, size.norm)), b.real(0));
 }
 
 Value Guard::cannotChange(Value result, const GuardedProduct &product, ArrayRef<Operation *> path, IRMapping mapping) {

@@ -19,7 +19,7 @@ struct GuardedProduct {
 
 class Guard {
 public:
-  Guard(Builder &b, const Basis &basis) : b(b), basis(basis) {}
+  Guard(Builder &b, const Basis &basis, Value limit) : b(b), basis(basis), limit(limit) {}
 
   /// The products of a vector with each vector of a phase's basis. That phase is not the higher of the two.
   Value image(int phase, Coordinates v);
@@ -35,12 +35,13 @@ private:
     Value terms, norm; ///< S(u), and a lower bound on |u|.
   };
   Value dot(Coordinates u, Value image);
-  Value limit();
+
   Size sizeOf(Coordinates u);
 
   Builder &b;
 
   const Basis &basis;
+  Value limit; ///< The K in S(u) S(v) <= K |u| |v|.
 };
 
 /// If a scalar only feeds one comparison, through monotonic functions, these ops with the comparison last.

@@ -14,8 +14,8 @@ bool prints(Operation *op) {
 class Stepper {
 public:
   Stepper(Builder &b, const Span &span, const Start &start, const Basis &basis)
-      : b(b), span(span), loop(span.loop), start(start), basis(basis), guard(b, basis), mapping(start.values),
-        stacks(basis.stacks), quiet(span.isGuarded()) {}
+      : b(b), span(span), loop(span.loop), start(start), basis(basis), guard(b, basis, start.cancellationLimit),
+        mapping(start.values), stacks(basis.stacks), quiet(span.isGuarded()) {}
 
   Steps run() {
     for (auto [vector, phase] : span.phaseOf)

@@ -147,11 +147,6 @@ int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_
 
 void sdlc_rt_count_fallback(Context *context, int64_t steps) { context->statistics.fallbackSteps += steps; }
 
-double sdlc_rt_cancellation_limit(const Context *) {
-  static const double k = std::getenv("SDLC_K") ? std::atof(std::getenv("SDLC_K")) : 4.5e7;
-  return k;
-}
-
 int64_t sdlc_rt_whole_extent(const Context *, int64_t extent) { return extent; }
 
 } // namespace sdlc::rt

@@ -31,9 +31,6 @@ int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t c
 int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed);
 void sdlc_rt_count_fallback(Context *context, int64_t steps);
 
-/// The guard's K.
-double sdlc_rt_cancellation_limit(const Context *context);
-
 /// The members of a Recurrence.
 double sdlc_rt_recurrence_up(const Context *context, double centre, double half, int64_t level);
 double sdlc_rt_recurrence_shift(const Context *context, double centre, double half, int64_t level);

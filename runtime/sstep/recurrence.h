@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <cstdlib>
 
 namespace sdlc::rt {
 
@@ -13,10 +12,7 @@ struct Recurrence {
 
   /// Where the interval reaches zero, W v may be far shorter than v, and would cancel as a sum of shifted vectors. It
   /// then gets a level of its own, at which Chebyshev's polynomials start.
-  int64_t start() const {
-    static double f = std::getenv("SDLC_L") ? std::atof(std::getenv("SDLC_L")) : 1.05;
-    return std::abs(centre) < f * half ? 1 : 0;
-  }
+  int64_t start() const { return std::abs(centre) < 1.05 * half ? 1 : 0; }
 
   double up(int64_t level) const { return half == 0 ? 1 : level <= start() ? half : half / 2; }
   double shift(int64_t level) const { return level < start() ? 0 : centre; }

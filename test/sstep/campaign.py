@@ -68,25 +68,33 @@ class Campaign:
             subprocess.run([SDLC, *words, *(["--mpi"] if self.options.ranks else [])], check=True)
         return Path(folder / solver)
 
-    def solve(self, solver: str, element: str, s: str, matrix: scipy.sparse.csr_array, b: NDArray[np.float64]) -> Outcome:
+    def solve(
+        self, solver: str, element: str, s: str, matrix: scipy.sparse.csr_array, b: NDArray[np.float64]
+    ) -> Outcome:
         options = self.options
-        words = ["A=A.npz", "b=b.npy", f"tol={options.tol or TOLERANCES[element]}", f"maxit={self.limit(solver, s)}"]
+        words = ["A=A.npz", "b=b.npy", f"tol={options.tol or TOLERANCES[element]}", f"maxit={self.limit(s)}"]
         words += ["--s-step", s, "--out-dir", "out", "--stats", "stats.json", "--threads", "1"]
         words += ["--machine", options.machine] if options.machine else []
         launcher = ["mpirun", "-n", str(options.ranks)] if options.ranks else []
         words += ["--split", "A:0"] if options.ranks else []
-        subprocess.run([*launcher, self.program(solver, element), *words], cwd=self.folder, check=True, capture_output=True)
+        subprocess.run(
+            [*launcher, self.program(solver, element), *words], cwd=self.folder, check=True, capture_output=True
+        )
         residual = b - matrix @ np.load(self.folder / "out/x.npy").astype(float)
         if solver in ANY:
             residual, b = matrix.T @ residual, matrix.T @ b
         stats = json.loads((self.folder / "stats.json").read_text())
         relative = float(np.linalg.norm(residual) / (np.linalg.norm(b) or 1))
-        return Outcome(int(np.load(self.folder / "out/iterations.npy")), relative, stats["blocks"], stats["fallback_steps"])
+        return Outcome(
+            int(np.load(self.folder / "out/iterations.npy")), relative, stats["blocks"], stats["fallback_steps"]
+        )
 
-    def limit(self, solver: str, s: str) -> int:
+    def limit(self, s: str) -> int:
         return int(self.options.maxit) * (1 if s == "off" else 3)
 
-    def compare(self, name: str, solver: str, element: str, matrix: scipy.sparse.csr_array, b: NDArray[np.float64]) -> int:
+    def compare(
+        self, name: str, solver: str, element: str, matrix: scipy.sparse.csr_array, b: NDArray[np.float64]
+    ) -> int:
         """Prints one line, and returns the number of misses."""
         classical = self.solve(solver, element, "off", matrix, b)
         if classical.iterations >= self.options.maxit or not np.isfinite(classical.residual):
@@ -99,7 +107,9 @@ class Campaign:
             missed = ratio > (2 if solver in SQUARE else 1.25) or not found.residual <= 10 * allowed
             misses += missed
             per_wait = found.iterations / max(found.blocks + found.fallbacks, 1)
-            cells.append(f"{s}: {ratio:4.2f} {found.residual / allowed:4.1f} {per_wait:4.1f}{' MISS' if missed else ''}")
+            cells.append(
+                f"{s}: {ratio:4.2f} {found.residual / allowed:4.1f} {per_wait:4.1f}{' MISS' if missed else ''}"
+            )
         print(f"{name:24} {solver:8} {element:6} {classical.iterations:5} | " + " | ".join(cells), flush=True)
         return misses
 

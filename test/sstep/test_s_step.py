@@ -153,7 +153,7 @@ def test_eigenvalue_methods(programs):
 @pytest.mark.parametrize("name", ["ted_B", "bcsstk16"])
 def test_the_guard_on_badly_scaled_matrices(programs, data, name):
     matrix = scipy.sparse.csr_array(scipy.io.mmread(data / "sparse" / f"{name}.mtx.gz"))
-    inputs = {"A": matrix, "b": matrix @ np.ones(matrix.shape[0]), "tol": 1e-8, "maxit": 5000}
+    inputs = {"A": matrix, "b": np.random.default_rng(0).standard_normal(matrix.shape[0]), "tol": 1e-8, "maxit": 5000}
     found, classical = (programs.run("cg", s, inputs) for s in (16, "off"))
     assert found["iterations"] <= 1.25 * classical["iterations"]
     assert residual(inputs, found) <= 1e-7
@@ -237,7 +237,8 @@ def test_one_reduction_for_five_iterations_on_ranks(programs, solver, ranks):
 
 
 @pytest.mark.parametrize(
-    ("method", "split"), [("cd", "A:0"), ("cd", "A:1"), ("bcd_sparse", "all"), ("kaczmarz", "all"), ("proximal_sgd", "all")]
+    ("method", "split"),
+    [("cd", "A:0"), ("cd", "A:1"), ("bcd_sparse", "all"), ("kaczmarz", "all"), ("proximal_sgd", "all")],
 )
 def test_one_collective_for_each_block_of_samples(programs, method, split):
     short, long = (
@@ -250,10 +251,14 @@ def test_one_collective_for_each_block_of_samples(programs, method, split):
 def test_auto_follows_the_machine(programs):
     def blocks(latency):
         link = f"{{ latency_us = {latency}, gb_per_s = 10 }}"
-        (programs.sdlc.folder / "machine.toml").write_text(f"version = 1\nnode.ranks = 1\nlink.between_nodes = {link}\n")
-        return programs.run("cg", "auto", system(), "--split", "all", "--machine", "machine.toml", ranks=2)["blocks"]
+        (programs.sdlc.folder / "machine.toml").write_text(
+            f"version = 1\nnode.ranks = 1\nlink.between_nodes = {link}\n"
+        )
+        options = ["--split", "A:0", "--machine", "machine.toml"]
+        return programs.run("cd", "auto", regression(), *options, ranks=2)["blocks"]
 
-    assert blocks(0.01) == 0
+    assert blocks(0.001) == 0
+    assert 0 < blocks(30) < 10
 
 
 def test_a_declined_loop_gets_a_remark(sdlc):
