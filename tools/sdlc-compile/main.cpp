@@ -23,7 +23,7 @@ cl::opt<std::string> outputPath("o", cl::init("-"), cl::desc("The output file"),
 cl::opt<std::string> chosen("kernel", cl::desc("Compile only this kernel"), cl::cat(category));
 cl::opt<std::string> arch("arch", cl::init("native"), cl::desc("native, x86-64-v2, -v3, -v4 or aarch64"),
                           cl::cat(category));
-cl::opt<std::string> after("after", cl::desc("Print after trace, simplify, fuse, plan-memory, lower, llvm or asm"),
+cl::opt<std::string> after("after", cl::desc("Print after trace, a stage of the pipeline, lower, llvm or asm"),
                            cl::cat(category));
 cl::opt<bool> mpi("mpi", cl::desc("Partition the kernels, to run on any number of ranks"), cl::cat(category));
 cl::opt<bool> remarks("remarks", cl::desc("Say why a loop has no s-step form"), cl::cat(category));
