@@ -191,12 +191,24 @@ Result sparse(Scope &scope) {
   return product && scope.dice.percent(20) ? sparseProduct(scope, *product) : product;
 }
 
+/// The sparse matrix with another pattern of the same shape, and entries no larger.
+core::SparseValue repatterned(Scope &scope) {
+  const SparseInput &input = *scope.sparse;
+  const int axis = scope.dice.below(2);
+  const Axis along = axis == 0 ? input.rows : input.columns;
+  if (along->lowest == 0 || scope.dice.percent(40))
+    return core::sparseTriangle(input.matrix, scope.index(), axis == 0);
+  // Rows or columns in rotated order, so that a long one is not repeated.
+  const core::SparseValue moved = core::take(input.matrix, (ramp(along).value + scope.index()) % along->extent, axis);
+  return scope.dice.percent(50) ? moved : core::combineSparse("maximum", input.matrix, moved, core::maximum, false);
+}
+
 /// Along the rows or the columns of the sparse matrix, which may first be scaled or lose entries.
 Result sparseReduction(Scope &scope) {
   if (!scope.sparse)
     return std::nullopt;
   const Shape shape{scope.sparse->rows, scope.sparse->columns};
-  core::SparseValue A = scope.sparse->matrix;
+  core::SparseValue A = scope.dice.percent(30) ? repatterned(scope) : scope.sparse->matrix;
   if (scope.dice.percent(50)) {
     const int along = scope.dice.below(2);
     const Term factors = expanded(limited(converted(scope.filling({shape[along]}), A.entries.dtype()), 13), 1 - along);
@@ -219,16 +231,19 @@ Result sparseProduct(Scope &scope, Term x) {
     return std::nullopt;
   const SparseInput &input = *scope.sparse;
   core::SparseValue A = input.matrix;
-  A.transposed = x.shape[0] == input.rows && (input.rows != input.columns || scope.dice.percent(30));
+  const bool transposed = x.shape[0] == input.rows && (input.rows != input.columns || scope.dice.percent(30));
   Shape shape = x.shape;
-  shape[0] = A.transposed ? input.columns : input.rows;
-  if ((!A.transposed && x.shape[0] != input.columns) || !fits(shape))
+  shape[0] = transposed ? input.columns : input.rows;
+  if ((!transposed && x.shape[0] != input.columns) || !fits(shape))
     return std::nullopt;
 
   // Other values on the same pattern, which may change from one iteration to the next.
   Term entries{A.entries, {input.entries}, kInputBound};
   if (scope.dice.percent(25))
     entries = sumOf(entries, scope.partner(entries.shape));
+  else if (scope.dice.percent(10))
+    entries.value = (A = repatterned(scope)).entries;
+  A.transposed = A.transposed != transposed;
   x = converted(x, entries.dtype());
   const double count = mostElements({x.shape[0]});
   limitFactors(entries, x, count);

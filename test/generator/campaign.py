@@ -14,6 +14,7 @@ With --ranks the programs are partitioned, and each size runs with `--split all`
 import argparse
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -28,9 +29,11 @@ BUILD = Path(os.environ.get("SDLC_BUILD", Path(__file__).resolve().parents[2] / 
 GENERATOR = BUILD / "bin" / "program-generator"
 BATCH, RANKS_BATCH = 20, 50
 OMISSIONS = 24  # 16 statements, then results
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca pml ob1".split()
-MPIRUN += "--mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca mpi_yield_when_idle 1".split()
-MPIRUN += "--mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0".split()
+MPIRUN = shlex.split(
+    "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca pml ob1 --mca btl self,vader "
+    "--mca btl_vader_single_copy_mechanism none --mca mpi_yield_when_idle 1 --mca oob_tcp_if_include lo "
+    "--mca odls_base_sigkill_timeout 0"
+)
 
 Verdicts = dict[int, tuple[str, str]]
 

@@ -159,6 +159,67 @@ Result scanOrSort(Scope &scope) {
   }
 }
 
+Result rolling(Scope &scope) {
+  Term x = pickArray(scope);
+  const int axis = scope.dice.below(x.rank());
+  x.value =
+      core::roll(x.value, {scope.dice.percent(60) ? Value(scope.dice.among({-2, -1, 1, 3})) : scope.index()}, {axis});
+  return x;
+}
+
+/// Padding in any mode, or repeats of each element or of the whole.
+Result lengthening(Scope &scope) {
+  const auto picked = pickFilledAxis(scope);
+  if (!picked)
+    return std::nullopt;
+  auto [x, axis] = *picked;
+  const Axis old = x.shape[axis];
+  const int kind = scope.dice.below(4), before = scope.dice.below(4), after = scope.dice.below(4);
+  const int64_t highest = kind < 2 ? old->highest + before + after : 2 * old->highest;
+  x.shape[axis] = newAxis(old->extent, old->lowest, highest);
+  if (!fits(x.shape))
+    return std::nullopt;
+  if (kind < 2) {
+    Values widths(2 * x.rank(), Value(0));
+    widths[2 * axis] = before;
+    widths[2 * axis + 1] = after;
+    x.value = core::pad(x.value, widths, scope.dice.among({"constant", "edge", "wrap", "reflect", "symmetric"}), 0);
+  } else if (kind == 2) {
+    x.value = core::repeat(x.value, 2, axis);
+  } else {
+    Values repetitions(x.rank(), Value(1));
+    repetitions[axis] = 2;
+    x.value = core::tile(x.value, repetitions);
+  }
+  x.shape[axis] = newAxis(x.value.extent(axis), old->lowest, highest);
+  return x;
+}
+
+Result diagonal(Scope &scope) {
+  Result x = scope.pick([](const Term &term) { return term.rank() > 1; });
+  if (!x)
+    return std::nullopt;
+  x->value = core::diagonal(x->value, scope.dice.percent(50) ? Value(0) : scope.index());
+  x->shape.pop_back();
+  x->shape.back() = newAxis(x->value.extent(x->rank() - 1), 0, x->shape.back()->highest);
+  return x;
+}
+
+/// Functions of a vector whose results lie where its values say.
+Result tally(Scope &scope) {
+  const Axis axis = scope.anyAxis();
+  const Term x = scope.filling({axis});
+  const double count = mostElements({axis});
+  if (scope.dice.percent(40)) {
+    const Term keys = converted(pickArray(scope), x.dtype());
+    return Term{core::searchsorted(core::sort(x.value, 0, false), keys.value, scope.dice.percent(50)), keys.shape,
+                count};
+  }
+  const int part = scope.dice.among({0, 1, 3});
+  const Value distinct = core::unique(x.value)[part];
+  return Term{distinct, {newAxis(distinct.extent(0), 0, axis->highest)}, part == 0 ? x.bound : count};
+}
+
 } // namespace
 
 Result edgedStencil(Scope &scope) {
@@ -209,8 +270,8 @@ Term stencil(Scope &scope, const Term &term, std::vector<core::Subscript> &inter
 }
 
 std::vector<Operation> movementOperations() {
-  return {slicing,       slicing, reversal, interiorStencil, edgedStencil, transposition, reshaping,
-          concatenation, element, gather,   masking,         scatter,      scanOrSort};
+  return {slicing, slicing, reversal, interiorStencil, edgedStencil, transposition, reshaping, concatenation, element,
+          gather,  masking, scatter,  scanOrSort,      rolling,      lengthening,   diagonal,  tally};
 }
 
 } // namespace sdlc::generator

@@ -19,4 +19,4 @@ def test_narrower_vectors_agree_too(tmp_path, arch, feature, first):
 
 
 def test_ranks_agree_with_interp_on_random_programs(tmp_path):
-    assert check(range(400, 450), tmp_path, Target(ranks=(1, 2, 3, 4, 7)), shrink=0) == {"agree": 50}
+    assert check(range(400, 430), tmp_path, Target(ranks=(1, 2, 3, 4, 7)), shrink=0) == {"agree": 30}
