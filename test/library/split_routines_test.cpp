@@ -378,7 +378,7 @@ TEST_P(SplitMatrices, HaveTheSerialFactorsAndSigns) {
 
 TEST_P(SplitMatrices, MayBeDeficientOrGetFullFactors) {
   for (const auto [m, n] : {std::pair<int64_t, int64_t>{30, 3}, {3, 30}, {13, 11}}) {
-    const Array a = matrix(m, n),
+    const Array a = dominant(m, n),
                 repeating = changed(a, [&](int64_t i, int64_t j, Complex) { return a(i % 2, j % 2); });
     expectValidFactors(a, true);
     expectValidFactors(repeating, false);

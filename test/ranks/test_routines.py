@@ -21,8 +21,9 @@ add(
     "Vector<double> x; Vector<int64_t> v; Matrix<float> X; Index k",
     """sort(x); argsort(x, descending); top_k(x, k).indices; top_k(v, k, 0, ascending).values; sort(X, 0);
     cumulative_sum(v, 0, include_initial); cumsum(X, 0); cumprod(1 + X / 64, 0); x(x > 0.0); nonzero(X > 0.0)[1];
-    unique_all(v).inverse_indices; unique_counts(v).counts; searchsorted(sort(x), -x); isin(v, 3 * v); repeat(x, v % 3, 0);
-    rng.permutation(x.shape(0)); rng.choice(1000 * x.shape(0), k); rng.gamma(abs(X)); rng.categorical(abs(v) + 1, k)""",
+    unique_all(v).inverse_indices; unique_counts(v).counts; searchsorted(sort(x), -x); isin(v, 3 * v);
+    repeat(x, v % 3, 0); rng.permutation(x.shape(0)); rng.choice(1000 * x.shape(0), k);
+    rng.gamma(abs(X)); rng.categorical(abs(v) + 1, k)""",
     "Random rng(5);",
 )
 add(
