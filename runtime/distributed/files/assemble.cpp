@@ -104,47 +104,74 @@ private:
                        [&](int64_t row) { return stride * (std::ranges::lower_bound(sample, row) - sample.begin()); });
   }
 
-  /// A message is the slab's start, then the rows, the columns and the values.
-  void pack(const Slab &slab, Outbox &outbox) {
-    std::vector<Triplets> parts(group.size);
-    formats::withType(dtype, [&]<class T>(T) {
-      size_t latest = 0;
-      const auto ownerOf = [&](int32_t row) {
-        if (row < cuts[latest] || row >= cuts[latest + 1])
-          latest = std::ranges::upper_bound(cuts, row) - cuts.begin() - 1;
-        return &parts[latest];
-      };
-      for (int64_t k = 0; k < slab.count; ++k) {
-        const auto addTo = [&](Triplets *part) {
-          part->rows.push(slab.rows[k]);
-          part->columns.push(slab.columns[k]);
-          part->values.push(reinterpret_cast<const T *>(slab.values)[k]);
-        };
-        Triplets *part = ownerOf(slab.rows[k]), *partOfImage = mirrors() ? ownerOf(slab.columns[k]) : part;
-        addTo(part);
-        if (partOfImage != part)
-          addTo(partOfImage);
+  /// Calls `visit(rank, k)` for each rank that needs entry k.
+  template <class Visit> void forEachReceiver(const Slab &slab, const Visit &visit) const {
+    int64_t latest = 0, low = 0, high = 0;
+    const auto ownerOf = [&](int32_t row) {
+      if (row < low || row >= high) {
+        latest = std::ranges::upper_bound(cuts, row) - cuts.begin() - 1;
+        low = cuts[latest], high = cuts[latest + 1];
       }
-    });
-    slab.discard(bytes);
-    for (int rank = 0; rank < group.size; ++rank) {
-      const auto &[rows, columns, values] = parts[rank];
-      if (rows.size() == 0)
-        continue;
-      Storage &message = outbox[rank] = Storage(8 + 2 * rows.size() + values.size());
-      message.clear();
-      message.push(slab.start);
-      for (const Storage *part : {&rows, &columns, &values})
-        appendBytes(message, part->data(), part->size(), 1);
+      return latest;
+    };
+    for (int64_t k = 0; k < slab.count; ++k) {
+      const int64_t owner = ownerOf(slab.rows[k]);
+      visit(owner, k);
+      if (mirrors() && ownerOf(slab.columns[k]) != owner)
+        visit(latest, k);
     }
   }
 
+  /// The rank that alone needs all of a slab, as one mostly does in a sorted file; otherwise -1.
+  int soleReceiver(const Slab &slab) const {
+    int32_t least = INT32_MAX, most = 0;
+    for (const int32_t *indices : {slab.rows, mirrors() ? slab.columns : slab.rows})
+      for (const int32_t index : std::span(indices, slab.count))
+        least = std::min(least, index), most = std::max(most, index);
+    const auto after = std::ranges::upper_bound(cuts, least);
+    return most < *after ? static_cast<int>(after - cuts.begin() - 1) : -1;
+  }
+
+  /// A message is the slab's start, then the rows, the columns and the values.
+  void pack(const Slab &slab, Outbox &outbox) {
+    if (soleReceiver(slab) == group.rank) {
+      keep(slab);
+      return slab.discard(bytes);
+    }
+    std::vector<int64_t> counts(group.size);
+    forEachReceiver(slab, [&](int64_t rank, int64_t) { ++counts[rank]; });
+    std::vector<int32_t *> rows(group.size);
+    std::vector<char *> values(group.size);
+    for (int rank = 0; rank < group.size; ++rank) {
+      if (counts[rank] == 0)
+        continue;
+      const Storage &message = outbox[rank] = Storage(8 + counts[rank] * (8 + bytes));
+      *message.data<int64_t>() = slab.start;
+      rows[rank] = message.data<int32_t>() + 2;
+      values[rank] = message.data() + 8 + 8 * counts[rank];
+    }
+    formats::withType(dtype, [&]<class T>(T) {
+      forEachReceiver(slab, [&](int64_t rank, int64_t k) {
+        int32_t *row = rows[rank]++;
+        row[0] = slab.rows[k];
+        row[counts[rank]] = slab.columns[k];
+        std::memcpy(std::exchange(values[rank], values[rank] + sizeof(T)), slab.values + k * sizeof(T), sizeof(T));
+      });
+    });
+    slab.discard(bytes);
+  }
+
   void unpack(const char *message, const char *end) {
-    const int64_t count = (end - message - 8) / (8 + bytes), first = arrived.rows.size<int32_t>();
+    const int64_t count = (end - message - 8) / (8 + bytes);
     const auto *rows = reinterpret_cast<const int32_t *>(message + 8);
-    arrivals.push_back({*reinterpret_cast<const int64_t *>(message), first, count});
-    appendSlab(arrived, {0, count, rows, rows + count, message + 8 + 8 * count}, bytes,
-               std::min(0.75, static_cast<double>(first + count) / static_cast<double>(expected)));
+    keep({*reinterpret_cast<const int64_t *>(message), count, rows, rows + count, message + 8 + 8 * count});
+  }
+
+  void keep(const Slab &slab) {
+    const int64_t first = arrived.rows.size<int32_t>();
+    arrivals.push_back({slab.start, first, slab.count});
+    appendSlab(arrived, slab, bytes,
+               std::min(0.75, static_cast<double>(first + slab.count) / static_cast<double>(expected)));
   }
 
   void restoreOrder() {
