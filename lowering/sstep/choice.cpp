@@ -110,7 +110,7 @@ Value chooseSteps(Builder &b, const Span &span) {
   const SetVector<Value> data = dataOf(span, readers);
   for (Value array : data) {
     const unsigned width = getElementTypeOrSelf(array).getIntOrFloatBitWidth();
-    bytes = b.add(bytes, b.mul(product(b, extentsOf(b, array)), b.real((width + 7) / 8)));
+    bytes = b.add(bytes, b.mul(product(b, extentsOf(b, array)), b.real(llvm::divideCeil(width, 8))));
   }
   Values split(data.begin(), data.end());
   for (auto [carried, init] : llvm::zip(loop.getCarried(), loop.getInits()))

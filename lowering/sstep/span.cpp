@@ -353,7 +353,7 @@ private:
       span.phaseOf[vector] = number;
     }
     span.phases.resize(std::max<size_t>(span.phases.size(), numbers.size()));
-    for (auto [vector, extents] : shapes) {
+    for (const auto &[vector, extents] : shapes) {
       SmallVector<Value> &shape = span.phases[span.phaseOf[vector]].shape;
       if ((!shape.empty() && shape != extents) || !areValuesDefinedAbove(extents, loop.getRegion()))
         return decline(loop, "the extents of its wide values are not known to agree");
