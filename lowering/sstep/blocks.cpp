@@ -145,7 +145,11 @@ private:
 
   Value limitAfter(Value stretch) {
     Value later = b.select(b.equal(stretch, b.integer(1)), b.real(kWaryLimit), b.real(kStrictLimit));
-    return b.select(b.either(b.flag(isHoisted()), b.equal(stretch, b.integer(0))), b.real(kFirstLimit), later);
+    Value limit = b.select(b.either(b.flag(isHoisted()), b.equal(stretch, b.integer(0))), b.real(kFirstLimit), later);
+    if (span.kind != BasisKind::Powers)
+      return limit;
+    // A user who has not asked for blocks must not lose attainable accuracy to them.
+    return b.select(b.equal(b.host("steps_were_asked", {}, b.getI64Type()), b.integer(0)), b.real(kStrictLimit), limit);
   }
 
   Value isFinished(const Progress &now) { return b.either(now.exited, b.atMost(loop.getCount(), now.counter)); }

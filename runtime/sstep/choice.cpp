@@ -145,6 +145,8 @@ int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_
   return std::clamp<int64_t>(completed + (completed == planned ? 1 + completed / 4 : 0), 2, s);
 }
 
+int64_t sdlc_rt_steps_were_asked(const Context *context) { return context->sStep != Context::kAutoSteps ? 1 : 0; }
+
 void sdlc_rt_count_fallback(Context *context, int64_t steps) { context->statistics.fallbackSteps += steps; }
 
 int64_t sdlc_rt_whole_extent(const Context *, int64_t extent) { return extent; }

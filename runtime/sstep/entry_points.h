@@ -31,6 +31,9 @@ int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t c
 int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed);
 void sdlc_rt_count_fallback(Context *context, int64_t steps);
 
+/// 1 if the user has given s, and 0 if the model chooses it.
+int64_t sdlc_rt_steps_were_asked(const Context *context);
+
 /// The members of a Recurrence.
 double sdlc_rt_recurrence_up(const Context *context, double centre, double half, int64_t level);
 double sdlc_rt_recurrence_shift(const Context *context, double centre, double half, int64_t level);
