@@ -64,14 +64,17 @@ Costs::Costs(const Model &model, const PlanRequest &request)
       ++primeFactors;
   for (const AxisClass &axisClass : model.classes)
     inner.push_back(axisClass.inner);
-  // Fusion saves nothing on a few long rows.
+  // Fusion saves nothing on a few long rows. A class's largest map decides.
+  std::vector<double> mostPoints(inner.size());
   for (const Step &step : model.steps)
     for (const ModelAxis &axis : step.axes) {
-      const double length = values[axis.extent];
-      if (step.kind == Kind::Work && axis.axisClass >= 0 && length * length > wholePoints(step.axes) &&
-          wholePoints(step.axes) > length &&
-          length * kBytesPerFusedColumn > static_cast<double>(request.machine.l2Bytes))
-        inner[axis.axisClass] = false;
+      const double length = values[axis.extent], all = wholePoints(step.axes);
+      if (step.kind != Kind::Work || axis.axisClass < 0 || all <= std::max(length, mostPoints[axis.axisClass]))
+        continue;
+      mostPoints[axis.axisClass] = all;
+      const bool fewLongRows =
+          length * length > all && length * kBytesPerFusedColumn > static_cast<double>(request.machine.l2Bytes);
+      inner[axis.axisClass] = model.classes[axis.axisClass].inner && !fewLongRows;
     }
   allowInner(false);
 }
@@ -248,9 +251,12 @@ Costs::Price Costs::allreduce(const Step &step) const {
   for (const int axisClass : step.over)
     axes |= axesOf(axisClass);
   const auto &[count, link] = peers[axes & ~axesOf(step.except)];
-  if (count == 1)
-    return {};
   const double bytes = step.bytes * points(step.axes), latency = Machine::rounds(count) * link.latency;
+  if (count == 1) {
+    // Where the fused code would keep this sum in a tile, the other faults in memory for it, and writes and reads that.
+    const bool stored = unfused && std::ranges::all_of(step.over, [&](int axisClass) { return inner[axisClass]; });
+    return {{.compute = stored ? streamSeconds(4 * bytes) : 0}};
+  }
   // Beside the result, a rank holds its own part of the sum and one that it has received.
   return {{streamSeconds(3 * bytes), latency, Machine::allreduceSeconds(link, bytes, count) - latency}, 2 * bytes};
 }
