@@ -104,13 +104,12 @@ private:
     Axis axis = isFresh(oldInit) || present.split
                     ? blocks.divided(blocks.classOf(write.array, position), present.extent)
                     : present;
-    const AxisSet varying = subscript.axes | (share.map.isSparse() && (subscript.axes & axisBit(1)) != 0 ? 1 : 0);
-    const bool sends = routed < 0 && (varying & reduced) != 0;
+    const bool crossesRanks = (share.withRows(subscript.axes) & reduced) != 0, sends = crossesRanks && routed < 0;
     // A window may go to blocks of the very class that is summed over; stores can only be kept by those of another.
-    const Axes others = share.splitAmong(sends ? ~reduced & ~axisBit(share.map.isSparse() ? 1 : 63) : ~AxisSet{0});
+    const Axes others = share.splitAmong(sends ? ~reduced : ~AxisSet{0});
     if (llvm::any_of(llvm::concat<const Axis>(others, axes),
                      [&](const Axis &other) { return other.axisClass == axis.axisClass; }) ||
-        (routed >= 0 && (varying & reduced) != 0))
+        (crossesRanks && !sends))
       axis = blocks.whole(axis.extent);
     if (sends && (!axis.isWhole() || combiner == Combiner::Assign)) {
       routed = position;

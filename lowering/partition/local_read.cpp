@@ -137,7 +137,7 @@ private:
 
   /// Replaces the block by the window, and gives the subscript in it.
   Value gather(Value &block, int position) {
-    Value varies = blocks.gridAxesOf(share.splitAmong(read.subscripts[position].axes));
+    Value varies = blocks.gridAxesOf(share.splitAmong(share.withRows(read.subscripts[position].axes)));
     auto [route, subscript] = share.route(Purpose::Reading, wanted[position], read, position, varies);
     SmallVector<Value> extents = blocks.lengthsOf(wanted);
     extents[position] = route.getLength();

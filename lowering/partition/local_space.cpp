@@ -77,8 +77,6 @@ Axis LocalSpace::chooseIndex(int axis) {
 }
 
 Axes LocalSpace::splitAmong(AxisSet set) {
-  if (map.isSparse() && (set & axisBit(1)) != 0)
-    set |= axisBit(0);
   Axes split;
   for (auto [axis, index] : llvm::enumerate(indices))
     if ((set & axisBit(static_cast<int>(axis))) != 0 && !index.isWhole())

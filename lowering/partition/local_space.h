@@ -15,7 +15,9 @@ public:
   bool isRegular(const Subscript &subscript) {
     return subscript.kind == Subscript::Kind::Affine && !(map.isSparse() && subscript.axis == 1);
   }
-  /// The split indices among these. A sparse column differs wherever the row does.
+  /// A sparse column differs wherever the row does, so what depends on the one depends on the other.
+  AxisSet withRows(AxisSet set) { return map.isSparse() && (set & axisBit(1)) != 0 ? set | axisBit(0) : set; }
+  /// The split indices among these.
   Axes splitAmong(AxisSet set);
   /// An affine or uniform subscript's value where the index is 0.
   Value offsetOf(Value oldSubscript);
