@@ -28,7 +28,8 @@ def output_of(*command: str | Path) -> str:
 
 @functools.cache
 def digest_of(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else "absent"
+    """The same in any checkout, although CMake writes the checkout's path into the headers that it makes."""
+    return hashlib.sha256(path.read_bytes().replace(bytes(ROOT), b"")).hexdigest() if path.exists() else "absent"
 
 
 def key_of(entry: Entry, build: Path, settings: str) -> str | None:
