@@ -72,7 +72,9 @@ Memory::~Memory() {
 }
 
 void Memory::Unmap::operator()(void *base) const {
-  if (mappedBytes > 0)
+  if (source)
+    source->free(base);
+  else if (mappedBytes > 0)
     munmap(base, mappedBytes);
   else
     std::free(base);
@@ -80,7 +82,7 @@ void Memory::Unmap::operator()(void *base) const {
 
 Buffer *BufferPool::acquire(int64_t bytes) {
   if (bytes > Buffer::kBorrowed)
-    outOfMemory(bytes);
+    source ? source->exhausted(bytes, bytesInUse()) : outOfMemory(bytes);
   const SizeClass sizeClass = sizeClassOf(bytes);
   std::vector<Buffer *> &ready = idle[sizeClass.number];
   Buffer *buffer = nullptr;
@@ -90,21 +92,42 @@ Buffer *BufferPool::acquire(int64_t bytes) {
     buffer = ready.back();
     ready.pop_back();
     idleBytes -= sizeClass.bytes;
+  } else if (source) {
+    buffer = adopt(fromSource(bytes, sizeClass.bytes));
   } else {
     if (bytes >= kTrimBytes || idleBytes >= 8 * kTrimBytes)
       trim();
-    if (bytes >= kTrimBytes) {
-      int64_t promised = 0;
-      for (const Buffer &live : buffers)
-        promised += live.references > 0 ? live.memory.size() : 0;
-      // A size class adds at most an eighth, which is never touched.
-      requireRoom(bytes, promised / 9 * 8);
-    }
+    // A size class adds at most an eighth, which is never touched.
+    if (bytes >= kTrimBytes)
+      requireRoom(bytes, bytesInUse() / 9 * 8);
     buffer = adopt(Memory(sizeClass.bytes));
   }
   buffer->references = 1;
   buffer->generation = ++generation;
   return buffer;
+}
+
+int64_t BufferPool::bytesInUse() const {
+  int64_t bytes = 0;
+  for (const Buffer &live : buffers)
+    bytes += live.references > 0 ? live.memory.size() : 0;
+  return bytes;
+}
+
+/// Freeing a device's memory waits for the device, so idle buffers stay until their room is needed. All of a size class
+/// takes room there, so the last resort is the exact size.
+Memory BufferPool::fromSource(int64_t bytes, int64_t classBytes) {
+  Memory memory;
+  for (const int64_t size : {classBytes, classBytes, std::max<int64_t>(bytes, 1)}) {
+    memory.start = source->allocate(size);
+    if (memory.start != nullptr) {
+      memory.base = {memory.start, Memory::Unmap{0, source}};
+      memory.bytes = size;
+      return memory;
+    }
+    trim();
+  }
+  source->exhausted(bytes, bytesInUse());
 }
 
 Buffer *BufferPool::adopt(Memory memory) {
@@ -129,7 +152,12 @@ void BufferPool::release(Buffer *buffer) {
   if (--buffer->references > 0)
     return;
   buffer->derived.clear();
-  idle[sizeClassOf(buffer->memory.size()).number].push_back(buffer);
+  const SizeClass sizeClass = sizeClassOf(buffer->memory.size());
+  if (sizeClass.bytes != buffer->memory.size()) {
+    detach(buffer);
+    return;
+  }
+  idle[sizeClass.number].push_back(buffer);
   idleBytes += buffer->memory.size();
 }
 
@@ -157,6 +185,7 @@ void BufferPool::reclaim() {
 }
 
 void BufferPool::trim() {
+  collectReturns();
   for (std::vector<Buffer *> &ready : idle) {
     for (Buffer *buffer : ready)
       detach(buffer);

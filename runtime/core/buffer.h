@@ -9,6 +9,18 @@
 
 namespace sdlc::rt {
 
+/// Memory other than the host's heap, such as a GPU's. It lasts until all that it has given out is freed.
+class MemorySource {
+public:
+  virtual ~MemorySource() = default;
+  /// Null if there is no room.
+  virtual void *allocate(int64_t bytes) = 0;
+  /// On any thread.
+  virtual void free(void *start) noexcept = 0;
+  /// Fails, saying that `bytes` were needed beside those that the pool has in use.
+  [[noreturn]] virtual void exhausted(int64_t bytes, int64_t inUse) = 0;
+};
+
 /// Memory aligned to a cache line, on huge pages when large, and untouched until its user writes to it.
 /// Running out of memory is an Error that says how much was needed.
 class Memory {
@@ -30,6 +42,7 @@ private:
   };
   struct Unmap {
     int64_t mappedBytes; ///< 0 for memory from the heap.
+    std::shared_ptr<MemorySource> source;
     void operator()(void *base) const;
   };
   std::weak_ptr<Returns> home;
@@ -66,6 +79,9 @@ struct Buffer {
 /// A context's workspace. Released buffers are handed out again, so a loop allocates only in its first iterations.
 class BufferPool {
 public:
+  /// Without a source, it holds the host's memory.
+  explicit BufferPool(std::shared_ptr<MemorySource> source = nullptr) : source(std::move(source)) {}
+
   /// A buffer of at least `bytes` with one reference.
   Buffer *acquire(int64_t bytes);
   void release(Buffer *buffer);
@@ -75,12 +91,16 @@ public:
   Memory detach(Buffer *buffer);
   /// Releases every buffer, however many references are left: for the end of a call.
   void reclaim();
+  /// Frees the memory of all idle buffers.
+  void trim();
 
 private:
-  void trim();
+  int64_t bytesInUse() const;
+  Memory fromSource(int64_t bytes, int64_t classBytes);
   Buffer *adopt(Memory memory);
   void collectReturns();
 
+  std::shared_ptr<MemorySource> source;
   std::deque<Buffer> buffers;
   std::vector<Buffer *> vacant;                ///< Without memory.
   std::array<std::vector<Buffer *>, 512> idle; ///< By size class.
