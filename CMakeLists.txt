@@ -18,6 +18,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/mlir.cmake)
 include(cmake/sanitizers.cmake)
+include(cmake/device_code.cmake)
 
 add_subdirectory(frontend)
 add_subdirectory(runtime)

@@ -1,0 +1,3 @@
+#include "runtime/gpu/device/intrinsics.h"
+
+SDLC_DEVICE_FUNCTION void sdlc_device_sync_grid(sdlc::rt::gpu::Workspace *workspace) { syncGrid(workspace); }
