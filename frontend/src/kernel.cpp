@@ -25,6 +25,13 @@ std::string unqualified(std::string name) {
   return name.substr(name.rfind(':') + 1);
 }
 
+std::string textJson(const std::string &text) {
+  std::string json = "\"";
+  for (char c : text)
+    json += c == '"' || c == '\\' ? std::string{'\\', c} : std::string(1, c >= 0 && c < ' ' ? ' ' : c);
+  return json + '"';
+}
+
 std::string parametersJson(const std::vector<Parameter> &parameters, const char *what) {
   std::set<std::string> seen;
   std::string text;
@@ -34,7 +41,9 @@ std::string parametersJson(const std::vector<Parameter> &parameters, const char 
       fail("SDLC_EXPORT: " + p.name + " is given twice as the name of " + what + "; rename one");
     text += std::string(text.empty() ? "" : ",") + R"({"name":")" + p.name + R"(","dtype":")" + nameOf(p.dtype) +
             R"(","rank":)" + std::to_string(p.rank) + R"(,"sparse":)" + (p.sparse ? "true" : "false") +
-            (p.defaultJson.empty() ? "" : R"(,"default":)" + p.defaultJson) + "}";
+            (p.defaultJson.empty() ? "" : R"(,"default":)" + p.defaultJson) +
+            (p.meaning.empty() ? "" : R"(,"meaning":)" + textJson(p.meaning)) +
+            (p.squeezes ? R"(,"squeezes":true})" : "}");
   }
   return "[" + text + "]";
 }
@@ -81,6 +90,37 @@ KernelBuilder::KernelBuilder(const std::string &name, const char *file, int line
   tracer().nextId = 0;
   tracer().openRegion(Region::Kind::Kernel, {file, line});
   checkName(this->name, "a kernel");
+  variant().beginKernel(this->name);
+}
+
+std::string KernelBuilder::wordInput(const std::string &input, const std::string &meaning,
+                                     const std::vector<std::string> &words) {
+  if (words.empty())
+    fail("SDLC_EXPORT: " + input + " is a Word; list its choices, as in arg(\"" + input +
+         R"(") = {"first", "second"})");
+  const std::string given = variant().valueOf(input);
+  options.push_back({input, meaning, given.empty() ? words[0] : given, words});
+  return options.back().value;
+}
+
+bool KernelBuilder::optionalInput(const std::string &input, const std::string &meaning) {
+  options.push_back({input, meaning, variant().valueOf(input)});
+  return !options.back().value.empty();
+}
+
+std::string KernelBuilder::optionsJson() const {
+  std::string text;
+  for (const Option &option : options) {
+    checkName(option.name, "an input");
+    std::string words;
+    for (const std::string &word : option.words)
+      words += (words.empty() ? "" : ",") + textJson(word);
+    text += std::string(text.empty() ? "" : ",") + R"({"name":")" + option.name + R"(","meaning":)" +
+            textJson(option.meaning) + R"(,"value":)" + textJson(option.value) + R"(,"words":[)" + words + "]}";
+  }
+  const int progress = variant().progress();
+  return (text.empty() ? "" : R"(,"options":[)" + text + "]") +
+         (progress == 0 ? "" : R"(,"progress":)" + std::to_string(progress));
 }
 
 Value KernelBuilder::argument(DType type, int rank) {
@@ -114,11 +154,19 @@ SparseValue KernelBuilder::sparseInput(const Parameter &parameter) {
 }
 
 void KernelBuilder::orderInputs(const std::vector<std::string> &names) {
-  if (inputs.size() != names.size())
+  const size_t settled = std::ranges::count_if(
+      options, [](const Option &option) { return !option.words.empty() || option.value.empty(); });
+  if (inputs.size() + settled != names.size())
     fail("SDLC_EXPORT: a parameter of " + name +
          " has no type of its own; write a type such as Vector<double> for auto");
   std::ranges::sort(inputs, {}, [&](const Input &input) { return std::ranges::find(names, input.parameter.name); });
+  std::ranges::sort(options, {}, [&](const Option &option) { return std::ranges::find(names, option.name); });
+  for (const Option &option : options)
+    if (std::ranges::count(names, option.name) > 1)
+      fail("SDLC_EXPORT: " + option.name + " is given twice as the name of an input; rename one");
 }
+
+void KernelBuilder::skipOutput() { skipped.push_back(outputs.size() + skipped.size()); }
 
 void KernelBuilder::addOutput(Value value) {
   outputs.push_back({"", value.dtype(), value.rank(), false});
@@ -131,14 +179,19 @@ void KernelBuilder::addOutput(const SparseValue &A) {
   results.insert(results.end(), {csr.rows, csr.columns, csr.offsets, csr.indices, interleave(csr.entries)});
 }
 
-KernelBuilder::Traced KernelBuilder::finish(const std::vector<std::string> &outputNames) {
+KernelBuilder::Traced KernelBuilder::finish(std::vector<OutputName> outputNames) {
   if (const Region *escaped = tracer().escaped)
     failEscaped(*escaped, escaped->location);
-  if (outputNames.size() != outputs.size())
-    fail("SDLC_EXPORT: " + name + " returns " + std::to_string(outputs.size()) + " values but outputs(...) names " +
-         std::to_string(outputNames.size()) + "; name each one, in order");
-  for (size_t k = 0; k < outputs.size(); ++k)
-    outputs[k].name = outputNames[k];
+  if (outputNames.size() != outputs.size() + skipped.size())
+    fail("SDLC_EXPORT: " + name + " returns " + std::to_string(outputs.size() + skipped.size()) +
+         " values but outputs(...) names " + std::to_string(outputNames.size()) + "; name each one, in order");
+  for (auto position = skipped.rbegin(); position != skipped.rend(); ++position)
+    outputNames.erase(outputNames.begin() + static_cast<ptrdiff_t>(*position));
+  for (size_t k = 0; k < outputs.size(); ++k) {
+    outputs[k].name = outputNames[k].name;
+    outputs[k].meaning = outputNames[k].meaning;
+    outputs[k].squeezes = outputNames[k].squeezes && outputs[k].rank > 1 && !outputs[k].sparse;
+  }
 
   std::vector<Parameter> parameters;
   std::string arguments;
@@ -158,7 +211,7 @@ KernelBuilder::Traced KernelBuilder::finish(const std::vector<std::string> &outp
                 "func.func @" + name + "(" + arguments + ") -> (" + resultTypes + ") {\n" + body.render() + "}" +
                     locationText(body.location) + "\n",
                 R"({"name":")" + name + R"(","inputs":)" + parametersJson(parameters, "an input") + R"(,"outputs":)" +
-                    parametersJson(outputs, "an output") + "}"};
+                    parametersJson(outputs, "an output") + optionsJson() + "}"};
   tracer().leave();
   return traced;
 }

@@ -53,8 +53,9 @@ static KernelBuilder::Traced traceAll() {
 }
 
 int main(int argc, char **argv) try {
-  if (argc != 2)
-    failAt({}, "usage: TRACER OUTDIR");
+  if (argc < 2)
+    failAt({}, "usage: TRACER OUTDIR [KERNEL NAME=WORD... --progress]");
+  variant().choose({argv + 2, argv + argc});
   if (exportedKernels().empty())
     failAt({}, R"(the file exports no kernel; add a line such as SDLC_EXPORT(f, inputs("x"), outputs("y"));)");
   const HostProbe probe([] { return traceAll().mlir; });

@@ -113,6 +113,7 @@ struct Tracer : Untracked {
   std::vector<Loop *> loops;
   /// How often a pass over a loop has put new variables in the places of old ones.
   int containerReplacements = 0;
+  bool hasProgress = false; ///< Whether the kernel has called `progress`.
   uint64_t fingerprint = 0;
   std::vector<Checkpoint> checkpoints;
   /// The first loop or branch that a variable has outlived. That is an error where it is used, or else at the end.

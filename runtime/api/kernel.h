@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* Raised whenever a context, a handle or a struct below changes, since libraries in one program share them. */
-enum { SDLC_LAYOUT_VERSION = 2 };
+enum { SDLC_LAYOUT_VERSION = 3 };
 
 typedef struct {
   const char *name;
@@ -17,7 +17,20 @@ typedef struct {
   int32_t rank;
   bool sparse;
   const char *default_text; /* Null for none. */
+  const char *meaning;      /* Null for none. */
+  bool squeezes;            /* Whether a program drops a result's last axis if that has one element. */
 } sdlc_parameter;
+
+/* An input that was settled when the kernel was traced: a word, or whether an optional array is given. */
+typedef struct {
+  const char *name;
+  const char *meaning;
+  const char *value; /* Empty for an array that is left out. */
+  const char *words; /* The choices, separated by |, with the default first. Empty for an array. */
+} sdlc_option;
+
+/* Whether the kernel calls `progress`, and whether its code has those calls. */
+enum { SDLC_NO_PROGRESS, SDLC_PROGRESS_LEFT_OUT, SDLC_PROGRESS_REPORTED };
 
 typedef struct {
   int32_t layout_version;
@@ -30,6 +43,9 @@ typedef struct {
   void (*schedule)(void); /* An rt::Schedule. */
   int32_t s_step;         /* The default of rt::Context::sStep. */
   const char *model;      /* For the planner; null unless the schedule is partitioned. */
+  int32_t option_count;
+  const sdlc_option *options;
+  int32_t progress;
 } sdlc_kernel;
 
 /* An input points to a scalar, a DLTensor or an sdlc_sparse. An output is null, or points to a scalar, a

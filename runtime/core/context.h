@@ -49,8 +49,12 @@ struct alignas(128) Worker {
 };
 
 class Chain;
+class Listener;
 class Ranks;
 struct Machine;
+namespace gpu {
+class Device;
+}
 
 struct Context {
   /// For `sStep`: the cost model chooses, and the classical loop runs.
@@ -74,6 +78,8 @@ struct Context {
   std::shared_ptr<Chain> chain;     ///< Sweeps that have been put off; null until there is one.
   Ranks *ranks = nullptr;           ///< Null unless the kernel is partitioned.
   const Machine *machine = nullptr; ///< Null for the defaults.
+  Listener *listener = nullptr;     ///< Null unless a program runs the kernel.
+  gpu::Device *device = nullptr;    ///< Null unless the kernel was built for a GPU.
   bool prints = true;               ///< Of several ranks, only one does.
   int sStep = kAutoSteps;
   int64_t inputBytes = 0; ///< Of the whole inputs, so that all ranks see the same.

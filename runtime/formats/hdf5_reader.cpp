@@ -144,10 +144,12 @@ SharedHandle shareObject(hid_t group, const std::string &path) {
 
 StoredArray findDataset(const SharedHandle &dataset, Dtype dtype, Progress &progress) {
   const Handle space(H5Dget_space(*dataset));
-  if (losslessFormOf(Handle(H5Dget_type(*dataset))).encoding.kind == 'c')
+  const Encoding encoding = losslessFormOf(Handle(H5Dget_type(*dataset))).encoding;
+  if (encoding.kind == 'c')
     requireComplex(dtype);
   countOf(shapeOf(space));
-  return {shapeOf(space), [=, &progress](const Box &box) { return readBox(*dataset, dtype, box, progress); }};
+  return {shapeOf(space), [=, &progress](const Box &box) { return readBox(*dataset, dtype, box, progress); }, false,
+          encoding.kind == 'f' && encoding.bytes == 4};
 }
 
 class Hdf5File {

@@ -17,6 +17,7 @@ struct NpyHeader {
   int64_t bytes = 0; ///< Of the header itself.
 
   bool operator==(const NpyHeader &) const = default;
+  bool holdsFloat32() const { return descriptor.ends_with("f4"); }
 };
 NpyHeader readNpyHeader(Source &source);
 

@@ -50,7 +50,7 @@ private:
     };
     return withMember([&](Source &source, const NpyHeader &header) {
       checkNpy(source, header, dtype);
-      return StoredArray{header.shape, read, header.fortranOrder};
+      return StoredArray{header.shape, read, header.fortranOrder, header.holdsFloat32()};
     });
   }
 

@@ -19,6 +19,7 @@ struct StoredArray {
   std::vector<int64_t> shape;
   std::function<Storage(const Box &)> read; ///< In row-major order.
   bool columnMajor = false;                 ///< In the file.
+  bool holdsFloat32 = false;                ///< In the file.
 };
 
 /// A sparse matrix as the arrays that SciPy keeps, under its names for them.

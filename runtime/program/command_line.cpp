@@ -142,7 +142,11 @@ std::vector<std::string> CommandLine::parse(std::span<char *const> words) {
 }
 
 std::string CommandLine::help() const {
-  std::string text = fmt::format("Usage: {} {} [OPTIONS]\n\n{}\n\nOptions:\n", command, operands, description);
+  return fmt::format("Usage: {} {} [OPTIONS]\n\n{}\n\n{}", command, operands, description, optionsHelp());
+}
+
+std::string CommandLine::optionsHelp() const {
+  std::string text = "Options:\n";
   for (const CLI::Option *option : app->get_options())
     if (!option->get_group().empty())
       text += fmt::format("  {:<18} {}\n", option->get_name(false, true) + " " + option->get_type_name(),

@@ -53,6 +53,8 @@ public:
   std::vector<std::string> parse(std::span<char *const> words);
   bool wantsHelp() const { return helpWanted; }
   std::string help() const;
+  /// The last part of `help`.
+  std::string optionsHelp() const;
   [[noreturn]] void reject(const std::string &problem) const;
 
 private:

@@ -14,6 +14,8 @@ static std::filesystem::path placeOf(const std::string &file) {
 }
 
 Destinations::Destinations(const sdlc_kernel &kernel, const RunOptions &options) : kernel(kernel) {
+  if (!options.plot.empty() && !options.stats.empty() && placeOf(options.plot) == placeOf(options.stats))
+    rt::fail("--plot and --stats both name {}; give each its own file", options.plot);
   for (const std::string &text : options.outputs) {
     if (text.find('=') == std::string::npos && kernel.output_count > 0)
       throw UsageError(fmt::format("--out needs the result's name, as in --out {}={}", kernel.outputs[0].name, text));

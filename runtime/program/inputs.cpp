@@ -4,29 +4,50 @@
 #include "runtime/formats/labels.h"
 #include "runtime/program/suggest.h"
 
-#include <cstdlib>
-
 namespace sdlc::program {
 namespace {
 
 /// "A,b" names two inputs, unless the kernel has one of that very name.
-std::vector<size_t> positionsOf(const sdlc_kernel &kernel, const std::string &names) {
+std::vector<size_t> positionsOf(const sdlc_kernel &kernel, const Assignment &word) {
   for (int k = 0; k < kernel.input_count; ++k)
-    if (names == kernel.inputs[k].name)
+    if (word.name == kernel.inputs[k].name)
       return {static_cast<size_t>(k)};
   std::vector<size_t> positions;
-  for (size_t begin = 0; begin <= names.size();) {
-    const size_t end = std::min(names.find(',', begin), names.size());
-    positions.push_back(findParameter(kernel, rt::inputsOf(kernel), names.substr(begin, end - begin), "input"));
-    begin = end + 1;
+  for (const std::string &name : word.names()) {
+    if (const sdlc_option *option = findOption(kernel, name); option != nullptr && *option->value == '\0')
+      rt::fail("this program was built without the input {0}; for one that takes it, add {0}=given to `sdlc build`",
+               name);
+    positions.push_back(findParameter(kernel, rt::inputsOf(kernel), name, "input"));
   }
   return positions;
 }
 
-/// A shell leaves the ~ of `A,b=~/file` as it is, and some do so after any =.
-std::string withHome(const std::string &spec) {
-  const char *home = std::getenv("HOME");
-  return spec.starts_with("~/") && home != nullptr && !formats::namesFile(spec) ? home + spec.substr(1) : spec;
+/// A vector typed as "7,12,40". Empty if the text is no list of numbers.
+std::optional<formats::Array> parseList(std::string_view text, formats::Dtype dtype) {
+  const auto bytes = std::make_shared<std::vector<char>>();
+  while (!text.empty()) {
+    const size_t comma = std::min(text.find(','), text.size());
+    const std::optional<formats::Array> number = formats::parseScalar(text.substr(0, comma), dtype);
+    if (!number)
+      return std::nullopt;
+    const char *value = static_cast<const char *>(number->values);
+    bytes->insert(bytes->end(), value, value + formats::bytesOf(dtype));
+    text.remove_prefix(std::min(comma + 1, text.size()));
+  }
+  return formats::Array{dtype,  {std::ssize(*bytes) / formats::bytesOf(dtype)}, bytes->data(), nullptr, nullptr,
+                        {bytes}};
+}
+
+/// Whether the word sets an option, which it may only do to the value that the code was made for.
+bool isSettled(const sdlc_kernel &kernel, const Assignment &word) {
+  const sdlc_option *option = findOption(kernel, word.name);
+  if (option == nullptr || *option->words == '\0')
+    return false;
+  checkWord(*option, word.value);
+  if (word.value != option->value)
+    rt::fail("this program was built for {0}={1}; for another, add {0}={2} to `sdlc build`", word.name, option->value,
+             word.value);
+  return true;
 }
 
 } // namespace
@@ -36,12 +57,14 @@ void asArgument(const std::string &name, const std::function<void()> &body) {
 }
 
 Inputs::Inputs(const sdlc_kernel &kernel, std::span<const std::string> words)
-    : scalars(kernel.input_count), kernel(kernel) {
+    : typed(kernel.input_count), kernel(kernel) {
   std::vector<bool> given(kernel.input_count);
   for (const std::string &text : words) {
     Assignment word(text);
-    word.value = withHome(word.value);
-    const std::vector<size_t> positions = positionsOf(kernel, word.name);
+    if (isSettled(kernel, word))
+      continue;
+    word.value = word.withHome();
+    const std::vector<size_t> positions = positionsOf(kernel, word);
     for (size_t position : positions) {
       if (given[position])
         rt::fail("input {} is given twice; remove one", kernel.inputs[position].name);
@@ -69,12 +92,20 @@ void Inputs::assign(const Assignment &word, const std::vector<size_t> &positions
   const bool isScalar = positions.size() == 1 && first.rank == 0;
   if (isScalar) {
     if (std::optional<formats::Array> scalar = formats::parseScalar(word.value, kindOf(first).dtype)) {
-      scalars[positions[0]] = std::move(*scalar);
+      typed[positions[0]] = std::move(*scalar);
       return;
     }
   }
   if (formats::namesFile(word.value))
     return files.push_back({word, positions});
+  // One number for a vector of real numbers is more likely a mistake than a list.
+  if (positions.size() == 1 && first.rank == 1 &&
+      (first.dtype.code == kDLInt || word.value.find(',') != std::string::npos)) {
+    if (std::optional<formats::Array> vector = parseList(word.value, kindOf(first).dtype)) {
+      typed[positions[0]] = std::move(*vector);
+      return;
+    }
+  }
   if (formats::parseScalar(word.value, formats::Dtype::Complex128))
     rt::fail("{} is a number; name a file that holds a {}", word.value, describe(first));
   const size_t selection = std::min(word.value.find(':'), word.value.size());

@@ -19,7 +19,7 @@ public:
   using Reader = std::function<void(const std::string &, std::span<const formats::Wanted>, std::span<const size_t>)>;
   void forEachFile(const Reader &read) const;
 
-  std::vector<formats::Array> scalars; ///< By position; those typed as numbers.
+  std::vector<formats::Array> typed; ///< By position; the scalars and vectors that were typed as numbers.
 
 private:
   struct File {

@@ -18,6 +18,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <mutex>
 
 namespace sdlc::program {
 namespace {
@@ -103,6 +104,12 @@ public:
   /// Shows the notices too, unless `explained` and the job has said something itself.
   void finish(bool explained) const { fmt::print(stderr, "{}{}", pending, explained && spoke ? "" : notices); }
 
+  /// What rank 0 has last said of its progress. Any thread may ask.
+  std::string progress() const {
+    const std::scoped_lock lock(mutex);
+    return latest;
+  }
+
   int writeError = 0;
 
 private:
@@ -118,7 +125,10 @@ private:
   void take(const std::string &line) {
     const bool isFrame = line.starts_with(std::string(40, '-'));
     const bool countsNotices = line.starts_with('[') && line.find(" help ") != std::string::npos;
-    if (inNotice || isFrame || countsNotices) {
+    if (line.starts_with(Ticker::kRelayMark)) {
+      const std::scoped_lock lock(mutex);
+      latest = line.substr(1, line.size() - 2);
+    } else if (inNotice || isFrame || countsNotices) {
       notices += line;
     } else {
       fmt::print(stderr, "{}", line);
@@ -127,7 +137,8 @@ private:
     inNotice = inNotice != isFrame;
   }
 
-  std::string prefix, pending, notices;
+  mutable std::mutex mutex;
+  std::string prefix, pending, notices, latest;
   bool inNotice = false, spoke = false;
 };
 
@@ -221,6 +232,8 @@ void launch(const std::string &name, std::vector<std::string> command, int ranks
   if (isLauncher) {
     if (configureOpenMpi(ranks) && statusFile >= 0)
       setenv(kStatusVariable, fmt::format("/proc/{}/fd/{}", getpid(), statusFile).c_str(), 1);
+    if (isatty(STDERR_FILENO) != 0)
+      setenv(Ticker::kRelayVariable, "1", 1);
     std::ranges::transform(command, command.begin(), withOpenFilesShared);
     const char *chosen = std::getenv("SDLC_MPIEXEC");
     const char *usual = access(SDLC_MPIEXEC, X_OK) == 0 ? SDLC_MPIEXEC : "mpiexec";
@@ -247,7 +260,7 @@ void launch(const std::string &name, std::vector<std::string> command, int ranks
   int ending = 0;
   std::optional<Ticker> ticker;
   if (isLauncher)
-    ticker.emplace(fmt::format("running {} on {} ranks", name, ranks));
+    ticker.emplace(fmt::format("running {} on {} ranks", name, ranks), [&] { return relay.progress(); });
   const int outcome = supervise(child, signals, output[0], errors[0], relay, ending);
   close(output[0]);
   ticker.reset();

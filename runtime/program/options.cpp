@@ -17,6 +17,7 @@ void RunOptions::declare(CommandLine &line) {
   line.text("--machine", "FILE", machine, "The machine to plan for");
   line.steps(sStep, "Iterations between reductions or exchanges: auto, off or a number");
   line.text("--stats", "FILE", stats, "Write timings and traffic as JSON");
+  line.text("--plot", "FILE.svg", plot, "Draw the convergence of a kernel that reports its progress");
   line.count("--repeat", repeat, kMaxRepeats, "Call the kernel N times, for timing");
   line.unavailable("--mapping", "a file of layout choices");
   line.unavailable("--trace", "the timeline");
@@ -25,7 +26,7 @@ void RunOptions::declare(CommandLine &line) {
 std::optional<std::string> RunOptions::parse(const sdlc_kernel &kernel, int argc, char **argv) {
   CommandLine line(argv[0], "NAME=VALUE|FILE...", fmt::format("Runs the kernel {}.", kernel.name));
   declare(line);
-  for (const char *option : {"--kernel", "--target", "--arch", "--check-finite", "--mpi"})
+  for (const char *option : {"--kernel", "--target", "--arch", "--check-finite", "--type", "--mpi"})
     line.misplaced(option, "is fixed when a program is built; give it to `sdlc build`");
   inputs = line.parse({argv + 1, argv + argc});
   return line.wantsHelp() ? std::optional(line.help() + describe(kernel)) : std::nullopt;
@@ -43,6 +44,7 @@ std::vector<std::string> RunOptions::words() const {
     add("--split", split, true);
   add("--out-dir", outputFolder, !outputFolder.empty());
   add("--stats", stats, !stats.empty());
+  add("--plot", plot, !plot.empty());
   add("--machine", machine, !machine.empty());
   add("--threads", threads, threads > 0);
   add("--repeat", repeat, repeat > 1);

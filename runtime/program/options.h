@@ -19,6 +19,7 @@ struct RunOptions {
   std::vector<std::string> outputs;
   std::string outputFolder;
   std::string stats;
+  std::string plot;
   int threads = 0;
   int repeat = 1;
   int ranks = 0; ///< 0 for as many as were started.

@@ -2,6 +2,8 @@
 
 #include "runtime/api/architecture.h"
 #include "runtime/program/call.h"
+#include "runtime/program/monitor.h"
+#include "runtime/program/plot.h"
 #include "runtime/program/ticker.h"
 
 #include <chrono>
@@ -27,7 +29,7 @@ public:
       : context(context), kernel(kernel), schedule(schedule) {}
 
   void read(const Inputs &inputs) override {
-    arguments = inputs.scalars;
+    arguments = inputs.typed;
     inputs.forEachFile(
         [&](const std::string &spec, std::span<const formats::Wanted> wanted, std::span<const size_t> at) {
           std::vector<formats::Array> found = formats::read(spec, wanted, context.core.team);
@@ -41,6 +43,9 @@ public:
     results = program::call(kernel, arguments, [&](const void *const *inputs, void *const *outputs) {
       rt::invoke(context, kernel, schedule, inputs, outputs);
     });
+    for (size_t k = 0; k < results.size(); ++k)
+      if (kernel.outputs[k].squeezes && results[k].shape.back() == 1)
+        results[k].shape.pop_back();
   }
 
   void save(const Destinations &destinations) override {
@@ -64,7 +69,17 @@ Request::Request(const sdlc_kernel &kernel, const RunOptions &options, bool lead
       settings{.sStep = options.sStep, .splits = options.splits} {
   settings.describeMachine(options.machine);
   if (leads && !options.stats.empty())
-    stats.emplace(options.stats);
+    stats.emplace("--stats", options.stats);
+  if (options.plot.empty())
+    return;
+  if (!options.plot.ends_with(".svg"))
+    rt::fail("--plot {}: a plot is written as SVG; end its name with .svg", options.plot);
+  if (kernel.progress == SDLC_NO_PROGRESS)
+    rt::fail("--plot: {} reports no progress, so there is nothing to draw; leave the option out", kernel.name);
+  if (kernel.progress == SDLC_PROGRESS_LEFT_OUT)
+    rt::fail("--plot: this program was built without its reports of progress; add --progress to `sdlc build`");
+  if (leads)
+    plot.emplace("--plot", options.plot);
 }
 
 void run(Request &request, sdlc_context &context, Runner &runner) {
@@ -74,11 +89,13 @@ void run(Request &request, sdlc_context &context, Runner &runner) {
   team.run(team.size(), [](int) {}); // Starting threads can take milliseconds, and belongs to no call.
   RunRecord record{kernel.name, team.size()};
   record.readSeconds = secondsOf([&] { runner.read(request.inputs); });
+  Monitor monitor(context.core, request.plot.has_value());
   {
     std::optional<Ticker> ticker;
     if (request.leads)
-      ticker.emplace(fmt::format("running {}", kernel.name));
+      ticker.emplace(fmt::format("running {}", kernel.name), [&] { return monitor.latest(); });
     for (int repetition = 0; repetition < request.options.repeat; ++repetition) {
+      monitor.clear();
       const double seconds = secondsOf([&] { runner.call(); });
       record.calls.push_back({seconds, context.core.statistics});
     }
@@ -94,7 +111,11 @@ void run(Request &request, sdlc_context &context, Runner &runner) {
   record.peakMemoryBytes = {peakMemoryBytes()};
   runner.complete(record);
   if (request.stats)
-    request.stats->write(record);
+    request.stats->write(statsJson(record));
+  if (request.plot)
+    request.plot->write(plotSvg(kernel.name, monitor.curves()));
+  if (const std::optional<std::string> &complaint = monitor.complaint())
+    throw rt::SharedError(*complaint);
 }
 
 void run(const sdlc_kernel &kernel, const RunOptions &options,

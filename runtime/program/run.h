@@ -3,6 +3,7 @@
 #include "runtime/api/invoke.h"
 #include "runtime/program/destinations.h"
 #include "runtime/program/inputs.h"
+#include "runtime/program/report_file.h"
 #include "runtime/program/stats_file.h"
 #include "runtime/program/summary.h"
 
@@ -10,7 +11,7 @@ namespace sdlc::program {
 
 /// What a command line asks for, checked against the kernel and the file system. Nothing has been read yet.
 struct Request {
-  /// Of several ranks, only the one that `leads` writes statistics.
+  /// Of several ranks, only the one that `leads` writes statistics and the plot.
   Request(const sdlc_kernel &kernel, const RunOptions &options, bool leads = true);
 
   const sdlc_kernel &kernel;
@@ -19,7 +20,7 @@ struct Request {
   const Inputs inputs;
   const Destinations destinations;
   rt::Settings settings;
-  std::optional<StatsFile> stats;
+  std::optional<ReportFile> stats, plot;
 };
 
 /// Holds a run's arguments and results: whole in one process, or as one rank's blocks.
@@ -36,7 +37,8 @@ public:
   virtual void complete(RunRecord &record) {}
 };
 
-/// Reads the inputs, calls the kernel, and saves or summarises its results.
+/// Reads the inputs, calls the kernel, and saves or summarises its results. After that, a failed `expect` is thrown as
+/// an rt::SharedError.
 void run(Request &request, sdlc_context &context, Runner &runner);
 
 /// The same in this process alone. `load` provides the code, and is called only once the command line is known to fit

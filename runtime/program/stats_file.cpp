@@ -1,19 +1,12 @@
 #include "runtime/program/stats_file.h"
 
-#include "runtime/core/error.h"
-
 #include <nlohmann/json.hpp>
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <limits>
 
 namespace sdlc::program {
-namespace fs = std::filesystem;
 
 // Unlike getrusage's figure, this one leaves out the memory of the process that started us.
 int64_t peakMemoryBytes() {
@@ -50,25 +43,7 @@ static void addRanks(nlohmann::ordered_json &json, const RunRecord &record) {
   json["rank_peak_memory_bytes"] = record.peakMemoryBytes;
 }
 
-StatsFile::StatsFile(const std::string &spelling) : spelling(spelling), path(spelling) {
-  if (fs::is_directory(path))
-    rt::fail("--stats {}: that is a folder; name a file", spelling);
-  if (spelling.starts_with("/dev/std") || fs::is_other(path))
-    return;
-  path = fs::weakly_canonical(fs::absolute(path));
-  if (access(path.parent_path().c_str(), W_OK | X_OK) != 0)
-    failToWrite();
-  draft = path.parent_path() / fmt::format(".sdlc-stats-{}", getpid());
-}
-
-StatsFile::~StatsFile() {
-  if (!draft.empty())
-    unlink(draft.c_str());
-}
-
-void StatsFile::failToWrite() const { rt::fail("--stats {}: cannot write there: {}", spelling, std::strerror(errno)); }
-
-void StatsFile::write(const RunRecord &record) {
+std::string statsJson(const RunRecord &record) {
   const RunRecord::Call &first = record.calls.front();
   nlohmann::ordered_json json{{"kernel", record.kernel},
                               {"kernel_seconds", first.seconds},
@@ -87,12 +62,7 @@ void StatsFile::write(const RunRecord &record) {
     json["call_seconds"].push_back(call.seconds);
     json["call_inspection_seconds"].push_back(call.statistics.inspectionSeconds);
   }
-  std::fflush(stdout);
-  std::ofstream file(draft.empty() ? path : draft, draft.empty() ? std::ios::app : std::ios::trunc);
-  file << json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) << '\n';
-  file.close();
-  if (!file || (!draft.empty() && std::rename(draft.c_str(), path.c_str()) != 0))
-    failToWrite();
+  return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
 }
 
 } // namespace sdlc::program

@@ -3,7 +3,6 @@
 #include "runtime/core/context.h"
 #include "sdlc/runtime.h"
 
-#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -32,21 +31,7 @@ struct RunRecord {
 /// This process's largest resident size so far.
 int64_t peakMemoryBytes();
 
-/// The JSON of `--stats`. A bad path fails before the run, and the file appears whole or not at all.
-class StatsFile {
-public:
-  explicit StatsFile(const std::string &spelling);
-  StatsFile(const StatsFile &) = delete;
-  ~StatsFile();
-
-  void write(const RunRecord &record);
-
-private:
-  [[noreturn]] void failToWrite() const;
-
-  std::string spelling;
-  std::filesystem::path path;
-  std::filesystem::path draft; ///< Empty for a device or a pipe, which is written directly.
-};
+/// What `--stats` writes.
+std::string statsJson(const RunRecord &record);
 
 } // namespace sdlc::program

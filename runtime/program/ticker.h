@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <thread>
 
@@ -8,7 +9,12 @@ namespace sdlc::program {
 /// While it lives, shows on a terminal how long something has taken, once that is long enough to wonder.
 class Ticker {
 public:
-  explicit Ticker(const std::string &activity);
+  /// A rank has no terminal. If this variable is set, it sends each detail to its launcher, as a line with this mark.
+  static constexpr const char *kRelayVariable = "SDLC_RELAY_PROGRESS";
+  static constexpr char kRelayMark = '\1';
+
+  /// `detail` says how far it has come, or is empty. Another thread calls it.
+  explicit Ticker(const std::string &activity, const std::function<std::string()> &detail = {});
 
 private:
   std::jthread thread;

@@ -1,10 +1,9 @@
 // Entry points for the steps of a schedule between its sweeps.
 #include "runtime/core/error.h"
 #include "runtime/core/message.h"
+#include "runtime/core/print.h"
 #include "runtime/schedule/arrays.h"
 #include "runtime/schedule/entry_points.h"
-
-#include <cstdio>
 
 namespace sdlc::rt {
 namespace {
@@ -12,14 +11,14 @@ namespace {
 /// Smaller inputs seldom lead to work for a second thread. If they do, each sweep forks.
 constexpr int64_t kResidentBytes = int64_t{160} << 10;
 
-std::string textOf(std::string_view message, std::span<const Operand> values, const Slot *frame) {
+std::vector<View> viewsOf(std::span<const Operand> values, const Slot *frame) {
   std::vector<View> views;
   for (const Operand &value : values) {
     View &view = views.emplace_back(viewOf(value, const_cast<Slot *>(frame)));
     if (value.rank > 0)
       view.data = frame[value.slot].buffer->data;
   }
-  return formatMessage(message, views);
+  return views;
 }
 
 } // namespace
@@ -44,16 +43,12 @@ void sdlc_rt_release(Context *context, Buffer *buffer) { context->pool.release(b
 void sdlc_rt_fail(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame,
                   Context *context) {
   sdlc_rt_flush(context); // Other ranks may be waiting in the exchanges of deferred sweeps.
-  throw SharedError(textOf({message, message + length}, {values, values + count}, frame));
+  throw SharedError(formatMessage({message, message + length}, viewsOf({values, values + count}, frame)));
 }
 
 void sdlc_rt_print(const char *message, int64_t length, const Operand *values, int64_t count, Slot *frame,
                    const Context *context) {
-  if (!context->prints)
-    return;
-  const std::string line = textOf({message, message + length}, {values, values + count}, frame) + '\n';
-  std::fwrite(line.data(), 1, line.size(), stdout);
-  std::fflush(stdout);
+  print(*context, {message, message + length}, viewsOf({values, values + count}, frame));
 }
 
 } // namespace sdlc::rt

@@ -37,7 +37,10 @@ def prepare(case: Case, root: Path) -> Path:
     return folder
 
 
-def _save(folder: Path, name: str, value: Any) -> str | float:
+def _save(folder: Path, name: str, value: Any) -> str | float | list[str]:
+    """A word goes into a list, which tells it from a file's name."""
+    if isinstance(value, str):
+        return [value]
     if isinstance(value, int | float):
         return value
     if isinstance(value, TextFile):
@@ -50,10 +53,13 @@ def _save(folder: Path, name: str, value: Any) -> str | float:
     return f"{name}.npy"
 
 
-def arguments(folder: Path) -> dict[str, Path | float]:
-    """Each input as a number or a path."""
+def arguments(folder: Path) -> dict[str, Path | float | str]:
+    """Each input as a number, a word or a path."""
     manifest = json.loads((folder / "inputs.json").read_text())
-    return {name: folder / value if isinstance(value, str) else value for name, value in manifest.items()}
+    return {
+        name: folder / value if isinstance(value, str) else value[0] if isinstance(value, list) else value
+        for name, value in manifest.items()
+    }
 
 
 def load_inputs(folder: Path) -> Inputs:

@@ -4,6 +4,7 @@
 #include "dialect/interpreter/interpreter.h"
 #include "runtime/core/error.h"
 #include "runtime/core/message.h"
+#include "runtime/core/print.h"
 #include "runtime/routines/registry.h"
 
 #include <mlir/Parser/Parser.h>
@@ -44,8 +45,7 @@ public:
   }
 
   void print(llvm::StringRef message, llvm::ArrayRef<Value> values) override {
-    fmt::print("{}\n", rt::formatMessage(message, viewsOf(values)));
-    std::fflush(stdout);
+    rt::print(context, message, viewsOf(values));
   }
 
   Value read(mlir::Value argument, const rt::Slot *&slot) {

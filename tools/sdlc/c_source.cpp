@@ -34,6 +34,8 @@ std::string quoted(std::string_view text) {
   return '"' + literal + '"';
 }
 
+std::string quotedOrNull(const char *text) { return text != nullptr ? quoted(text) : "0"; }
+
 /// Distinct C identifiers, as near to the users' names as C allows.
 class Identifiers {
 public:
@@ -80,8 +82,16 @@ std::string declaration(const sdlc_parameter &parameter, const std::string &name
 std::string table(const char *name, std::span<const sdlc_parameter> parameters) {
   std::string text = fmt::format("static const sdlc_parameter {}[] = {{\n", name);
   for (const sdlc_parameter &p : parameters)
-    text += fmt::format("  {{{}, {{{}, {}, 1}}, {}, {}, {}}},\n", quoted(p.name), p.dtype.code, p.dtype.bits, p.rank,
-                        p.sparse, p.default_text != nullptr ? quoted(p.default_text) : "0");
+    text += fmt::format("  {{{}, {{{}, {}, 1}}, {}, {}, {}, {}, {}}},\n", quoted(p.name), p.dtype.code, p.dtype.bits,
+                        p.rank, p.sparse, quotedOrNull(p.default_text), quotedOrNull(p.meaning), p.squeezes);
+  return text + "  {0}};\n";
+}
+
+std::string optionTable(const sdlc_kernel &kernel) {
+  std::string text = "static const sdlc_option options[] = {\n";
+  for (const sdlc_option &option : program::optionsOf(kernel))
+    text += fmt::format("  {{{}, {}, {}, {}}},\n", quoted(option.name), quoted(option.meaning), quoted(option.value),
+                        quoted(option.words));
   return text + "  {0}};\n";
 }
 
@@ -113,11 +123,13 @@ std::string description(const sdlc_kernel &kernel, bool mpi) {
 void schedule(void) __asm__("sdlc_schedule_" {0});
 extern const char model[] __asm__("sdlc_model_" {0});
 {1}{2}static const sdlc_kernel description = {{
-  SDLC_LAYOUT_VERSION, {3}, {0}, {4}, {5}, inputs, outputs, schedule, {6}, {7}}};
+  SDLC_LAYOUT_VERSION, {3}, {0}, {4}, {5}, inputs, outputs, schedule, {6}, {7},
+  .option_count = {8}, .options = options, .progress = {9}}};
 )",
                      quoted(kernel.name), table("inputs", rt::inputsOf(kernel)),
-                     table("outputs", rt::outputsOf(kernel)), kernel.x86_level, kernel.input_count, kernel.output_count,
-                     kernel.s_step, mpi ? "model" : "0");
+                     table("outputs", rt::outputsOf(kernel)) + optionTable(kernel), kernel.x86_level,
+                     kernel.input_count, kernel.output_count, kernel.s_step, mpi ? "model" : "0", kernel.option_count,
+                     kernel.progress);
 }
 
 std::string definition(const sdlc_kernel &kernel, bool mpi, bool blocks) {

@@ -7,8 +7,12 @@
 #include "tools/sdlc/build.h"
 #include "tools/sdlc/dependencies.h"
 #include "tools/sdlc/installation.h"
+#include "tools/sdlc/library.h"
 #include "tools/sdlc/load.h"
 #include "tools/sdlc/signature.h"
+#include "tools/sdlc/variant.h"
+
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -24,8 +28,10 @@ Usage:
   sdlc run FILE.cpp NAME=VALUE|FILE...   compile a kernel and run it
   sdlc build FILE.cpp -o FOLDER          write its C header, libraries and program
   sdlc emit FILE.cpp --after STAGE       print its IR
+  sdlc list                              show the solvers of the library
   sdlc --version
 
+A solver's name can take the place of FILE.cpp, as in `sdlc run cg A=matrix.mtx b=rhs.npy`.
 `sdlc COMMAND --help` lists a command's options, and `sdlc run FILE.cpp --help` the kernel's inputs too.
 )";
 
@@ -37,6 +43,8 @@ std::vector<std::string> parse(CommandLine &line, Words words, CompileOptions &o
   line.choice("--arch", options.arch, {"native", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"},
               "native (default), x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
   line.flag("--check-finite", options.checkFinite, "Stop at the first NaN or infinity, and name its line");
+  line.texts("--type", "NAME=TYPE", options.types,
+             "For an input that follows its file: dense or sparse, float32 or float64, or both with a comma");
   line.texts("-I", "FOLDER", options.includeFolders, "Look there for included headers");
   line.texts("-D", "NAME[=VALUE]", options.definitions, "Define a macro");
   line.flag("--verbose", options.verbose, "Show each tool that runs, and its messages in full");
@@ -45,10 +53,10 @@ std::vector<std::string> parse(CommandLine &line, Words words, CompileOptions &o
   if (options.target != "cpu" && options.target != "interp")
     rt::fail("the target {} is not available in this version; use cpu or interp", options.target);
   if (!operands.empty() && (operands[0].find('=') == std::string::npos || fs::exists(operands[0]))) {
-    options.source = operands[0];
+    options.source = findSource(operands[0]);
     operands.erase(operands.begin());
   } else if (!line.wantsHelp()) {
-    line.reject("name the kernel's C++ file first");
+    line.reject("name the kernel's C++ file first, or a solver of `sdlc list`");
   }
   return operands;
 }
@@ -56,14 +64,22 @@ std::vector<std::string> parse(CommandLine &line, Words words, CompileOptions &o
 /// A source file, traced.
 struct Module {
   explicit Module(const CompileOptions &options)
-      : options(options), traced(trace(options, cache)), signatures(options.source, readFile(traced.signatures)) {}
-  sdlc_kernel kernel() const { return signatures.choose(options.kernel); }
+      : options(options), traced(trace(options, cache)),
+        signatures(std::in_place, options.source, readFile(traced.signatures)) {}
+  sdlc_kernel kernel() const { return signatures->choose(options.kernel); }
+  /// Replaces the default variant with the one that the command line asks for.
+  void specialize() {
+    if (const Command variant = variantOf(kernel(), options); !variant.empty()) {
+      traced = trace(options, cache, variant);
+      signatures.emplace(options.source, readFile(traced.signatures));
+    }
+  }
   NativeKernel native() { return {options, cache, traced.module, kernel().name}; }
 
   const CompileOptions &options;
   Cache cache;
   Trace traced;
-  Signatures signatures;
+  std::optional<Signatures> signatures;
 };
 
 bool wantsRemarks(const CompileOptions &options, std::optional<int> sStep) {
@@ -86,22 +102,27 @@ void runCommand(Words words) {
   program::RunOptions running;
   CompileOptions options;
   running.declare(line);
-  running.inputs = parse(line, words, options);
+  options.inputs = running.inputs = parse(line, words, options);
+  if (line.wantsHelp() && isInLibrary(options.source))
+    return fmt::print("{}\n{}", solverHelp(options.source), line.optionsHelp());
   if (line.wantsHelp())
     fmt::print("{}", line.help());
   if (options.source.empty())
     return;
   options.mpi =
       options.mpi || !running.splits.empty() || (running.ranks > 0 ? running.ranks : program::launchedRanks()) > 1;
+  // Ranks that a launcher has started must all run the same code, whichever of them has a terminal.
+  options.progress = !running.plot.empty() || (isatty(STDERR_FILENO) != 0 && program::launchedRanks() == 0);
   options.remarks = wantsRemarks(options, running.sStep) && program::isFirstLaunched();
   if (options.mpi && options.target == "interp")
     rt::fail("the target interp runs in one process; leave out --ranks and --split, or under mpirun add --ranks 1");
   Module module(options);
   if (line.wantsHelp()) {
-    for (const sdlc_kernel &kernel : options.kernel.empty() ? module.signatures.all() : std::vector{module.kernel()})
+    for (const sdlc_kernel &kernel : options.kernel.empty() ? module.signatures->all() : std::vector{module.kernel()})
       fmt::print("{}", program::describe(kernel));
     return;
   }
+  module.specialize();
   if (options.mpi)
     return runOnRanks(module, running);
   const sdlc_kernel kernel = module.kernel();
@@ -111,14 +132,16 @@ void runCommand(Words words) {
 /// Parses the words of a command that makes machine code and runs nothing. False if it only had to show help.
 bool parseCompilation(CommandLine &line, Words words, CompileOptions &options) {
   line.steps(options.sStep, "The default of the built code: auto, off or a number");
-  const std::vector<std::string> extra = parse(line, words, options);
+  line.flag("--progress", options.progress, "Keep the kernel's reports of progress, for terminals and --plot");
+  options.inputs = parse(line, words, options);
   options.remarks = wantsRemarks(options, options.sStep);
   if (line.wantsHelp()) {
     fmt::print("{}", line.help());
     return false;
   }
-  if (!extra.empty())
-    line.reject(fmt::format("'{}' is unexpected; this command takes one source file and no inputs", extra[0]));
+  for (const std::string &word : options.inputs)
+    if (word.find('=') == std::string::npos)
+      line.reject(fmt::format("'{}' is unexpected; this command takes one source file", word));
   if (options.target == "interp")
     line.reject("the target interp makes no code; use it with `sdlc run`");
   return true;
@@ -141,6 +164,8 @@ void buildCommand(Words words) {
   if (const int level = rt::hostX86Level(); options.arch == "native")
     options.arch = level > 0 ? fmt::format("x86-64-v{}", std::max(level, 2)) : "aarch64";
   Module module(options);
+  refuseRunTimeInputs(line, module.kernel(), options);
+  module.specialize();
   const sdlc_kernel kernel = module.kernel();
   const NativeKernel code = module.native();
   build(kernel, code, folder, options);
@@ -165,7 +190,16 @@ void emitCommand(Words words) {
     return;
   options.mpi = options.mpi || stage == "partition" || ranks > 1 || !splits.empty();
   Module module(options);
+  refuseRunTimeInputs(line, module.kernel(), options);
+  module.specialize();
   fmt::print("{}", module.native().emit(stage));
+}
+
+void listCommand(Words words) {
+  CommandLine line("sdlc list", "", "Shows the solvers of the library, which `sdlc run NAME` runs.");
+  if (const std::vector<std::string> extra = line.parse(words); !extra.empty())
+    line.reject(fmt::format("'{0}' is unexpected; `sdlc run {0} --help` describes one solver", extra[0]));
+  fmt::print("{}", line.wantsHelp() ? line.help() : listSolvers());
 }
 
 void dispatch(Words words) {
@@ -178,16 +212,18 @@ void dispatch(Words words) {
     return buildCommand(words.subspan(1));
   if (command == "emit")
     return emitCommand(words.subspan(1));
+  if (command == "list")
+    return listCommand(words.subspan(1));
   if (command == "--help" || command == "-h" || command == "help")
     return fmt::print("{}", kOverview);
   if (command == "--version")
     return fmt::print("sdlc {}\n", configuration::kVersion);
-  for (const char *planned : {"list", "explain", "simulate", "tune"})
+  for (const char *planned : {"explain", "simulate", "tune"})
     if (command == planned)
       rt::fail("`sdlc {}` is not available in this version", command);
-  if (fs::is_regular_file(command))
+  if (fs::is_regular_file(command) || isSolver(command))
     throw program::UsageError(fmt::format("name a command first, as in `sdlc run {}`", command));
-  const std::vector<std::string> commands{"run", "build", "emit"};
+  const std::vector<std::string> commands{"run", "build", "emit", "list"};
   throw program::UsageError(
       fmt::format("there is no command '{}'; {}", command, program::suggest(command, commands, "commands")));
 }

@@ -11,6 +11,9 @@ struct CompileOptions {
   std::string source;
   std::vector<std::string> includeFolders;
   std::vector<std::string> definitions;
+  std::vector<std::string> inputs; ///< The words NAME=VALUE, of which some choose the variant.
+  std::vector<std::string> types;  ///< Of --type.
+  bool progress = false;           ///< Whether the code is to report it.
   std::string kernel;
   std::string target = "cpu";
   std::string arch = "native";

@@ -17,7 +17,15 @@ Signatures::Signatures(std::string source, const std::string &json) : source(std
     for (const nlohmann::json &item : list)
       table.push_back({keep(item.at("name")), rt::typeNamed(item.at("dtype").get<std::string>()).value(),
                        item.at("rank"), item.at("sparse"),
-                       item.contains("default") ? keep(item.at("default")) : nullptr});
+                       item.contains("default") ? keep(item.at("default")) : nullptr,
+                       item.contains("meaning") ? keep(item.at("meaning")) : nullptr, item.contains("squeezes")});
+    return table.data();
+  };
+  const auto optionsOf = [&](const nlohmann::json &kernel) {
+    std::vector<sdlc_option> &table = optionTables.emplace_back();
+    for (const nlohmann::json &item : kernel.value("options", nlohmann::json::array()))
+      table.push_back({keep(item.at("name")), keep(item.at("meaning")), keep(item.at("value")),
+                       keep(fmt::to_string(fmt::join(item.at("words").get<std::vector<std::string>>(), "|")))});
     return table.data();
   };
   const nlohmann::json document = nlohmann::json::parse(json);
@@ -27,7 +35,10 @@ Signatures::Signatures(std::string source, const std::string &json) : source(std
                        .input_count = static_cast<int32_t>(kernel.at("inputs").size()),
                        .output_count = static_cast<int32_t>(kernel.at("outputs").size()),
                        .inputs = tableOf(kernel.at("inputs")),
-                       .outputs = tableOf(kernel.at("outputs"))});
+                       .outputs = tableOf(kernel.at("outputs")),
+                       .option_count = static_cast<int32_t>(kernel.value("options", nlohmann::json::array()).size()),
+                       .options = optionsOf(kernel),
+                       .progress = kernel.value("progress", 0)});
 }
 
 sdlc_kernel Signatures::choose(const std::string &name) const {

@@ -22,6 +22,7 @@ private:
   std::string source;
   std::deque<std::string> texts;
   std::deque<std::vector<sdlc_parameter>> tables;
+  std::deque<std::vector<sdlc_option>> optionTables;
   std::vector<sdlc_kernel> kernels;
 };
 

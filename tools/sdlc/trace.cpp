@@ -7,6 +7,7 @@
 #include "tools/sdlc/dependencies.h"
 #include "tools/sdlc/diagnostics.h"
 #include "tools/sdlc/installation.h"
+#include "tools/sdlc/variant.h"
 
 #include <unistd.h>
 
@@ -26,27 +27,32 @@ std::string environment(const char *name) {
 /// complete the key of the trace. Paths stay as the user spelled them, so a copied folder finds the same entries.
 class Tracer {
 public:
-  Tracer(const CompileOptions &options, Cache &cache)
-      : options(options), cache(cache), chosenCompiler(split(environment("CXX"), ' ')),
+  Tracer(const CompileOptions &options, Cache &cache, Command variant)
+      : options(options), cache(cache), variant(std::move(variant)), chosenCompiler(split(environment("CXX"), ' ')),
         source(options.source.starts_with('-') || options.source.starts_with('@') ? "./" + options.source
                                                                                   : options.source) {
     flags = split(configuration::kTracerFlags, ';') + Command{"-I", inSourceTree("frontend/include")};
     for (const std::string &folder : options.includeFolders)
       flags.push_back("-I" + (folder == "-" || folder.empty() ? "./" + folder : folder));
-    for (const std::string &definition : options.definitions)
+    for (const std::string &definition : options.definitions + storedTypes(options))
       flags.push_back("-D" + definition);
     key.text(source).contents(source).texts(flags).texts(chosenCompiler).identity("/proc/self/exe");
     key.text(environment("CPATH")).text(environment("CPLUS_INCLUDE_PATH")).identity(findCompiler());
   }
 
-  std::optional<Trace> find() const {
+  std::optional<Trace> find() {
     const std::optional<fs::path> list = cache.find(key);
     if (!list)
       return std::nullopt;
     const std::vector<std::string> watched = split(readFile(*list), '\n');
     const Digest full = fullKey(watched);
-    const auto module = cache.find(Digest(full).text("module")), signatures = cache.find(Digest(full).text("json"));
-    return module && signatures ? std::optional(Trace{*module, *signatures, watched}) : std::nullopt;
+    const auto module = cache.find(keyOf(full, "module")), signatures = cache.find(keyOf(full, "json"));
+    if (module && signatures)
+      return Trace{*module, *signatures, watched};
+    const std::optional<fs::path> tracer = cache.find(Digest(full).text("tracer"));
+    if (!tracer)
+      return std::nullopt;
+    return store(full, run(*tracer), watched);
   }
 
   Trace make() {
@@ -54,7 +60,7 @@ public:
     const fs::file_time_type start = fs::last_write_time(work.path);
     std::vector<std::string> read = compile(work);
     link(work);
-    run(work);
+    const fs::path written = run(work / "tracer");
     read.push_back(frontendLibrary());
 
     std::vector<std::string> folders = options.includeFolders;
@@ -63,14 +69,21 @@ public:
     const Digest full = fullKey(watched);
     // If a file changed meanwhile, nobody knows which contents the compiler saw.
     if (changedSince(read, start))
-      return {work / "kernels.mlir", work / "kernels.json", watched};
+      return {written / "kernels.mlir", written / "kernels.json", watched};
     writeFile(work / "files.txt", fmt::format("{}", fmt::join(watched, "\n")));
     cache.store(key, work / "files.txt");
-    return {cache.store(Digest(full).text("module"), work / "kernels.mlir"),
-            cache.store(Digest(full).text("json"), work / "kernels.json"), watched};
+    if (hasVariants(Signatures(source, readFile(written / "kernels.json"))))
+      cache.store(Digest(full).text("tracer"), work / "tracer");
+    return store(full, written, watched);
   }
 
 private:
+  Digest keyOf(Digest full, const char *product) const { return full.text(product).texts(variant); }
+
+  Trace store(const Digest &full, const fs::path &written, const std::vector<std::string> &watched) {
+    return {cache.store(keyOf(full, "module"), written / "kernels.mlir"),
+            cache.store(keyOf(full, "json"), written / "kernels.json"), watched};
+  }
   static std::string frontendLibrary() { return installed("lib/libsdlc-frontend.a"); }
 
   std::string findCompiler() const {
@@ -131,8 +144,11 @@ private:
                screenful(outcome.errors));
   }
 
-  void run(const Scratch &work) const {
-    const Outcome outcome = execute({work / "tracer", work.path}, options.verbose);
+  /// Returns the folder that the tracer has written to.
+  fs::path run(const std::string &tracer) const {
+    const fs::path folder = cache.scratch() / (variant.empty() ? "default" : "variant");
+    fs::create_directories(folder);
+    const Outcome outcome = execute(Command{tracer, folder} + variant, options.verbose);
     fmt::print(stderr, "{}", outcome.output);
     if (outcome.signal != 0)
       rt::fail("the C++ code of {} crashed while it was traced ({}); look for a mistake in its plain C++\n{}",
@@ -140,12 +156,14 @@ private:
     if (!outcome.succeeded())
       rt::fail("cannot compile {}:\n{}", options.source, screenful(outcome.errors));
     fmt::print(stderr, "{}", outcome.errors);
-    if (!fs::exists(work / "kernels.json"))
+    if (!fs::exists(folder / "kernels.json"))
       rt::fail("{} ended before its kernels were traced; it must not define main or call exit", options.source);
+    return folder;
   }
 
   const CompileOptions &options;
   Cache &cache;
+  Command variant;
   Command chosenCompiler; ///< Empty for the one that we were built with.
   std::string source;
   Command flags;
@@ -154,7 +172,7 @@ private:
 
 } // namespace
 
-Trace trace(const CompileOptions &options, Cache &cache) {
+Trace trace(const CompileOptions &options, Cache &cache, const Command &variant) {
   if (access(options.source.c_str(), R_OK) != 0) {
     const int reason = errno;
     const auto meant = reason == ENOENT ? program::nearestFile(options.source) : std::nullopt;
@@ -163,7 +181,7 @@ Trace trace(const CompileOptions &options, Cache &cache) {
   }
   if (!fs::is_regular_file(options.source))
     rt::fail("{} is not a file; name a C++ source file", options.source);
-  Tracer tracer(options, cache);
+  Tracer tracer(options, cache, variant);
   if (std::optional<Trace> cached = tracer.find())
     return *cached;
   const program::Ticker ticker("tracing " + options.source);

@@ -12,7 +12,8 @@ struct Trace {
   std::vector<std::string> watched; ///< The files that went into it, and absent ones that would if they appeared.
 };
 
-/// Compiles and runs the user's file, unless the cache has the trace of these very contents and options.
-Trace trace(const CompileOptions &options, Cache &cache);
+/// Compiles and runs the user's file, unless the cache has the trace of these very contents and options. `variant` is
+/// more words for the tracer; all variants of a file share one run of the C++ compiler.
+Trace trace(const CompileOptions &options, Cache &cache, const Command &variant = {});
 
 } // namespace sdlc::tool

@@ -7,18 +7,33 @@
 
 namespace sdlc {
 
-/// Names an input, and gives a scalar one a default: `arg("tol") = 1e-8`.
+/// Names an input or a result, says what it means, and gives a scalar input a default: `arg("tol", "...") = 1e-8`.
 struct arg {
   arg(const char *name) : name(name) {}            // NOLINT(google-explicit-constructor)
   arg(std::string name) : name(std::move(name)) {} // NOLINT(google-explicit-constructor)
-  template <core::Number T> arg operator=(T value) const {
+  arg(std::string name, std::string meaning) : name(std::move(name)), meaning(std::move(meaning)) {}
+  /// The choices of a Word.
+  arg &operator=(std::initializer_list<const char *> choices) {
+    words.assign(choices.begin(), choices.end());
+    return *this;
+  }
+  template <core::Number T> arg operator=(T value) {
     arg result = *this;
     result.fallback = value;
     return result;
   }
+  /// For a dense result: a program saves and shows it without its last axis if that has one element.
+  arg squeezed() const {
+    arg result = *this;
+    result.squeezes = true;
+    return result;
+  }
 
   std::string name;
+  std::string meaning;
   core::Value fallback;
+  std::vector<std::string> words;
+  bool squeezes = false;
 };
 
 namespace core {
@@ -27,7 +42,7 @@ template <size_t Count> struct InputNames {
   std::vector<arg> args;
 };
 struct OutputNames {
-  std::vector<std::string> names;
+  std::vector<KernelBuilder::OutputName> names;
 };
 
 template <class X> constexpr bool kIsSparse = false;
@@ -48,9 +63,18 @@ public:
     return keep<Sparse<T>>(kernel.sparseInput(describe(dtypeOf<T>, 2, true)));
   }
 
+  /// The types of <sdlc/variants.h>.
+  template <class X>
+    requires requires(KernelBuilder &builder, const arg &named) { X::input(builder, named); }
+  operator X &() {
+    return keep<X>(X::input(kernel, input));
+  }
+
 private:
   Parameter describe(DType type, int rank, bool sparse) const {
-    return {input.name, type, rank, sparse, defaultJson(input.name, type, rank, input.fallback)};
+    if (!input.words.empty())
+      fail("SDLC_EXPORT: " + input.name + " has words as its default; declare its parameter as a Word");
+    return {input.name, type, rank, sparse, defaultJson(input.name, type, rank, input.fallback), input.meaning};
   }
 
   template <class X> X &keep(const auto &value) {
@@ -116,6 +140,14 @@ template <class X> void addOutputs(KernelBuilder &kernel, const X &result) {
     kernel.addOutput(valueOf(result));
   } else if constexpr (kIsSparse<X>) {
     kernel.addOutput(result.value());
+  } else if constexpr (requires {
+                         typename X::array;
+                         result.has_value();
+                       }) {
+    if (result.has_value())
+      addOutputs(kernel, *result);
+    else
+      kernel.skipOutput();
   } else if constexpr (requires { result.begin(); }) {
     for (const auto &element : result)
       addOutputs(kernel, element);
@@ -159,7 +191,9 @@ auto traceKernel(const char *file, int line, const std::string &name, Function f
 } // namespace core
 
 template <class... Names> core::InputNames<sizeof...(Names)> inputs(const Names &...names) { return {{arg(names)...}}; }
-template <class... Names> core::OutputNames outputs(const Names &...names) { return {{std::string(names)...}}; }
+template <class... Names> core::OutputNames outputs(const Names &...names) {
+  return {{{arg(names).name, arg(names).meaning, arg(names).squeezes}...}};
+}
 
 } // namespace sdlc
 

@@ -19,6 +19,20 @@ void noteFallbacks(const rt::Ranks &ranks) {
                  line);
 }
 
+/// The axis has one element, which some ranks may lack.
+void dropLastAxis(files::Block &block) {
+  block.array.shape[0] *= block.array.shape.back();
+  for (std::vector<int64_t> *list : {&block.shape, &block.origin, &block.array.shape})
+    list->pop_back();
+}
+
+/// Of a vector that every rank has whole.
+formats::Array partOf(formats::Array vector, const rt::Interval &interval) {
+  vector.values = static_cast<const char *>(vector.values) + interval.begin * formats::bytesOf(vector.dtype);
+  vector.shape = {interval.end - interval.begin};
+  return vector;
+}
+
 class OneRank : public Runner {
 public:
   OneRank(sdlc_context &context, const Request &request)
@@ -27,7 +41,7 @@ public:
 
   void read(const Inputs &inputs) override {
     std::ignore = planner.choose(request.options.splits); // A mistake there should not wait for the files.
-    arguments = inputs.scalars;
+    arguments = inputs.typed;
     std::vector<std::optional<files::Input>> opened(kernel.input_count);
     inputs.forEachFile(
         [&](const std::string &spec, std::span<const formats::Wanted> wanted, std::span<const size_t> at) {
@@ -43,6 +57,8 @@ public:
     for (int k = 0; k < kernel.input_count; ++k) {
       if (opened[k])
         asArgument(kernel.inputs[k].name, [&] { arguments[k] = opened[k]->take(arrangement->boxOfInput(ranks, k)); });
+      else if (kernel.inputs[k].rank > 0)
+        arguments[k] = partOf(arguments[k], arrangement->boxOfInput(ranks, k)[0]);
       opened[k].reset();
     }
     world.together([] {}); // No rank's time for the call includes another's reading.
@@ -62,6 +78,8 @@ public:
       files::Block &block = results.emplace_back(files::Block{parts[k].shape, {}, std::move(arrays[k])});
       for (const rt::Interval &interval : parts[k].box)
         block.origin.push_back(interval.begin);
+      if (kernel.outputs[k].squeezes && block.shape.back() == 1)
+        dropLastAxis(block);
     }
   }
 
@@ -123,7 +141,9 @@ private:
     std::vector<rt::InputSize> sizes;
     for (int k = 0; k < kernel.input_count; ++k)
       sizes.push_back(opened[k] ? rt::InputSize{opened[k]->shape(), kernel.inputs[k].sparse ? opened[k]->entries() : 0}
-                                : rt::InputSize{.value = api::integerIn(kernel.inputs[k], arguments[k].values)});
+                      : kernel.inputs[k].rank > 0
+                          ? rt::InputSize{arguments[k].shape}
+                          : rt::InputSize{.value = api::integerIn(kernel.inputs[k], arguments[k].values)});
     arrangement.emplace(kernel, planner, sizes, api::plan(context, planner, sizes, world.size));
     for (size_t k : arrangement->costliestFirst())
       if (kernel.inputs[k].sparse)

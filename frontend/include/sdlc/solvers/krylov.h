@@ -1,0 +1,116 @@
+#pragma once
+
+// What the Krylov methods for square systems share. A method's recurrence only estimates its residual, and the estimate
+// drifts. So each method solves for a correction, and `restarted` judges the result by b - A x alone.
+
+#include "sdlc/solvers/common.h"
+
+#include <limits>
+#include <optional>
+
+namespace sdlc::solvers {
+
+template <class T> constexpr double kRounding = std::numeric_limits<T>::epsilon();
+
+/// The inner product of two real arrays of any rank.
+template <ArrayLike X, ArrayLike Y> auto inner_product(const X &x, const Y &y) { return sum(x * y); }
+template <ArrayLike X> auto length(const X &x) { return sqrt(sum(x * x)); }
+
+/// As `length`, for elements whose squares may overflow or underflow. It takes a second pass.
+template <ArrayLike X> Scalar<double> careful_length(const X &x) {
+  const Scalar<double> largest = max(abs(x));
+  return largest * length(x / where(largest > 0, largest, 1));
+}
+
+/// `Field` is the type of b and x: an array of any rank.
+template <class Field> struct KrylovOptions {
+  Scalar<double> tol = std::is_same_v<typename Field::value_type, float> ? 1e-5 : 1e-8;
+  Index maxit = 100000;
+  std::optional<Field> x0;
+  Index restart = 30; ///< Of GMRES.
+};
+
+template <class Field> struct Solution {
+  Field x;
+  Index iterations;
+  Scalar<double> residual; ///< ‖b - A x‖ / ‖b‖
+  Index status;
+};
+
+/// One run of a recurrence, from a residual of length 1.
+struct Cycle {
+  /// Leaves the loop for this reason.
+  template <Operand X> void stop_if(const X &condition, const Index &reason) {
+    status = where(condition, reason, status);
+    break_if(condition);
+  }
+  /// Leaves the loop if the recurrence's residual is small enough, or lost.
+  void check(const Scalar<double> &residual) {
+    progress(before + steps, "residual", scale * residual);
+    stop_if(residual <= target || !isfinite(residual),
+            where(isfinite(residual), status::converged, status::not_finite));
+  }
+
+  Index before, budget;
+  Scalar<double> scale, target;
+  Index steps = 0, status = status::iteration_limit;
+};
+
+enum class Needs { nothing, symmetry };
+
+/// Looks for a defect of A behind a failure, given the residual that was left.
+template <class Op, class Field> Index diagnose(const Op &A, const Field &r, Needs needs, Index reason) {
+  const double limit = 8 * std::sqrt(kRounding<typename Field::value_type>);
+  const Field Ar = product(A, r), AAr = product(A, Ar);
+  const Scalar<double> gain = length(AAr) / length(Ar); // Near ‖A‖, also if A r is only rounding errors.
+  const Scalar<bool> isNull = length(Ar) == 0 || length(Ar) <= 8 * limit * gain;
+  reason = where(isNull && (reason == status::stagnated || reason == status::breakdown), status::singular, reason);
+  if (needs == Needs::symmetry)
+    reason =
+        where(abs(inner_product(r, AAr) - inner_product(Ar, Ar)) > limit * gain * gain, status::not_symmetric, reason);
+  return reason;
+}
+
+/// Adds `correction(r, cycle)` to x until the true residual meets the tolerance, or that cannot happen.
+template <class Op, class Field, class Correction>
+Solution<Field> restarted(const Op &A, const Field &b, const KrylovOptions<Field> &options, Needs needs,
+                          Correction correction) {
+  using T = Field::value_type;
+  const auto &tol = options.tol;
+  require(tol >= 0 && options.maxit >= 0, "tol is {} and maxit is {}; neither can be negative", tol, options.maxit);
+  require(b.size() > 0, "b has no elements");
+  const Scalar<double> size = careful_length(b);
+  // If b = 0, so is x. A NaN in the guess or in A still shows in the residual.
+  Solution<Field> s{options.x0 ? Field(*options.x0 * astype<T>(size > 0)) : zeros_like(b), 0, inf,
+                    status::iteration_limit};
+  Field r = b;
+  for (auto k : range(std::numeric_limits<int64_t>::max())) {
+    r = b - product(A, s.x);
+    const Scalar<double> left = careful_length(r), residual = left / where(size == 0, 1, size);
+    r = astype<T>(r / left);
+    // A cycle that claims success must have gained something. One of GMRES that ran its length must not have lost.
+    const Scalar<bool> claimed = s.status == status::converged, ranOut = s.status == status::iteration_limit;
+    const Scalar<bool> stuck = tol > 0 && residual >= where(claimed, 0.9, 1.0) * s.residual;
+    s.status =
+        where(claimed || ranOut,
+              where(stuck && s.iterations < options.maxit, status::stagnated, status::iteration_limit), s.status);
+    s.status = where(residual <= tol, status::converged, where(isfinite(residual), s.status, status::not_finite));
+    s.residual = residual;
+    break_if(s.status != status::iteration_limit || s.iterations >= options.maxit);
+
+    // After a false claim it aims lower. No cycle can gain more digits than the type has.
+    const Scalar<double> target = maximum(where(claimed, 0.5, 1.0) * tol / residual, kRounding<T>);
+    Cycle cycle{s.iterations, options.maxit - s.iterations, residual, minimum(target, 0.9)};
+    s.x += astype<T>(left) * correction(r, cycle);
+    s.iterations += cycle.steps;
+    // A new start may get past a breakdown, unless that is where it happened.
+    s.status = where(cycle.status == status::breakdown && cycle.steps > 0, status::converged, cycle.status);
+    s.status = where(cycle.steps == 0 && s.status <= status::iteration_limit, status::breakdown, s.status);
+  }
+  progress(s.iterations, "residual", s.residual);
+  if_then(tol > 0 && s.status != status::converged && s.status != status::not_finite,
+          [&] { s.status = diagnose(A, r, needs, s.status); });
+  return s;
+}
+
+} // namespace sdlc::solvers
