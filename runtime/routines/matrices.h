@@ -2,6 +2,7 @@
 
 #include "runtime/core/error.h"
 #include "runtime/routines/blas.h"
+#include "runtime/routines/phases.h"
 #include "runtime/routines/routine.h"
 #include "runtime/routines/strided.h"
 
@@ -14,22 +15,6 @@ namespace sdlc::rt {
 
 /// Up to this order, plain loops finish before LAPACK has checked its arguments and found its workspace.
 constexpr int64_t kSmallOrder = 16;
-
-template <class T> using RealOf = decltype(std::abs(T{}));
-
-template <class T> T conjugate(T value) {
-  if constexpr (kIsComplex<T>)
-    return std::conj(value);
-  else
-    return value;
-}
-
-/// The number of modulus 1 in the direction of `value`; 1 for zero.
-template <class T> T phaseOf(T value) { return value == T{0} ? T{1} : value / std::abs(value); }
-
-/// Symmetric problems have ties that rounding would break either way, so the first element within 0.1% of a vector's
-/// largest stands for it. This is that ratio, squared.
-constexpr double kNearlyLargest = 0.998;
 
 /// The phase of a unit vector's largest element.
 template <class T> T leadingPhase(const T *vector, int64_t count) {
