@@ -109,6 +109,19 @@ LogicalResult simplifyDefinition(MapOp map, PatternRewriter &rewriter) {
   return success();
 }
 
+/// A QR factorization whose Q nobody reads asks for none of its columns, and then needs no memory for them.
+LogicalResult dropUnusedBasis(CallOp call, PatternRewriter &rewriter) {
+  if (call.getRoutine() != "qr" || !call.getResult(0).use_empty() || rankOf(call.getResult(0)) != 2)
+    return failure();
+  auto basis = call.getInits()[0].getDefiningOp<EmptyOp>();
+  if (!basis || matchPattern(basis.getExtents()[1], m_Zero()))
+    return failure();
+  Value none = arith::ConstantIntOp::create(rewriter, call.getLoc(), 0, 64);
+  Value narrow = EmptyOp::create(rewriter, call.getLoc(), basis.getType(), ValueRange{basis.getExtents()[0], none});
+  rewriter.modifyOpInPlace(call, [&] { call.getInitsMutable()[0].set(narrow); });
+  return success();
+}
+
 /// A loop need not carry what it never changes, or what nobody reads.
 LogicalResult dropIdleCarried(LoopOp loop, PatternRewriter &rewriter) {
   const SmallVector<MutableOperandRange> passed = loop.getPassedValues();
@@ -167,7 +180,7 @@ LoopOp recarry(RewriterBase &rewriter, LoopOp loop, const BitVector &kept, Value
 void addStructurePatterns(RewritePatternSet &patterns) {
   patterns.add(+[](MapOp map, PatternRewriter &rewriter) { return dropUnusedResults(map, rewriter); });
   patterns.add(dropUnitIndex).add(hoistUniformOps).add(proveBounds).add(dropZeroPadding).add(loadFromFill);
-  patterns.add(simplifyDefinition).add(dropIdleCarried);
+  patterns.add(simplifyDefinition).add(dropUnusedBasis).add(dropIdleCarried);
 }
 
 } // namespace sdlc::lowering

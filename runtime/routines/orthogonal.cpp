@@ -1,7 +1,9 @@
 // Factorizations with orthogonal factors: QR, Hermitian eigenvectors and the SVD. Where a factor is unique up to signs,
 // one choice of signs is made here, so that results do not depend on the method or the library.
 
-#include "runtime/routines/matrices.h"
+#include "runtime/routines/gram_qr.h"
+#include "runtime/routines/least_squares.h"
+#include "runtime/routines/symmetric_eigen.h"
 
 #include <cmath>
 #include <optional>
@@ -12,6 +14,8 @@ namespace {
 
 /// Jacobi's method does several times the arithmetic of LAPACK's, so it wins only on the very smallest matrices.
 constexpr int64_t kJacobiOrder = 6;
+/// It also wins up to this order if a sweep or two will do.
+constexpr int64_t kNearlyDiagonalOrder = 64;
 /// A real matrix of this size stays in the first-level cache, where reflections need no blocking.
 constexpr int64_t kPlainQrElements = 4096;
 
@@ -44,7 +48,7 @@ public:
     BlasInt info = 0;
     blas<T, "geqrt">(narrow(m), narrow(n), narrow(block), a, narrow(m), scalars.data(), narrow(block), work.data(),
                      &info);
-    for (int64_t k = (steps - 1) / block * block; k >= 0; k -= block)
+    for (int64_t k = (steps - 1) / block * block; k >= 0 && qColumns > 0; k -= block)
       blas<T, "larfb">('L', 'N', 'F', 'C', narrow(m - k), narrow(qColumns - k), narrow(std::min(block, steps - k)),
                        a + k * m + k, narrow(m), scalars.data() + k * block, narrow(block), q + k * m + k, narrow(m),
                        work.data(), narrow(qColumns));
@@ -86,7 +90,7 @@ private:
       v[k] = diagonal;
       reflect(v, k, a, k + 1, n);
     }
-    for (int64_t k = steps - 1; k >= 0; --k)
+    for (int64_t k = std::min(steps, qColumns) - 1; k >= 0; --k)
       reflect(a + k * m, k, q, k, qColumns);
   }
 
@@ -163,7 +167,7 @@ template <class T> void diagonalizeByRotations(T *a, int64_t n, RealOf<T> *value
 template <class T> class EigenSolver {
 public:
   EigenSolver(int64_t n, bool vectors) : n(narrow(n)), job(vectors ? 'V' : 'N') {
-    if (n <= kJacobiOrder)
+    if (n <= (kIsComplex<T> ? kJacobiOrder : kPlainEigenOrder))
       return;
     narrow(vectors ? 2 * n * n + 6 * n + 1 : n); // LAPACK's own count of its workspace would overflow.
     call(nullptr, nullptr);
@@ -176,6 +180,9 @@ public:
   }
 
   bool solve(T *a, RealOf<T> *values) const {
+    if constexpr (!kIsComplex<T>)
+      if (n > kJacobiOrder && n <= kPlainEigenOrder)
+        return diagonalizeSymmetric(a, n, values, job == 'V');
     if (n > kJacobiOrder)
       return call(a, values);
     diagonalizeByRotations(a, n, values);
@@ -267,11 +274,12 @@ template <class T> void orthogonalizeColumns(T *a, int64_t m, int64_t n, RealOf<
 template <class T> class SingularSolver {
 public:
   /// `job` is LAPACK's: 'N' for no vectors, 'S' for n left vectors, and 'A' for m.
-  SingularSolver(int64_t m, int64_t n, char job)
+  SingularSolver(int64_t m, int64_t n, char job, bool nearlyDiagonal)
       : m(narrow(m)), n(narrow(n)), job(job), integers(8 * n),
         reals(kIsComplex<T> ? (job == 'N' ? 7 * n : n * std::max(5 * n + 7, 2 * m + 2 * n + 1)) : 0) {
-    if (m <= kSmallOrder && n <= kJacobiOrder) {
+    if (nearlyDiagonal || (m <= kSmallOrder && n <= kJacobiOrder)) {
       reflections.emplace(m, n, job == 'A' ? m : n);
+      work = Scratch<T>(n * n);
       return;
     }
     narrow(job == 'N' ? m : 4 * n * n + 7 * n + m); // LAPACK's own count of its workspace would overflow.
@@ -297,7 +305,7 @@ public:
 private:
   /// U comes from a QR factorization of A V, which keeps it orthogonal where singular values vanish.
   void solveByRotations(T *a, RealOf<T> *values, T *u, T *vh) const {
-    T v[kJacobiOrder * kJacobiOrder];
+    T *const v = work.data();
     orthogonalizeColumns(a, m, n, values, v);
     if (job == 'N')
       return;
@@ -329,6 +337,14 @@ void fixSingularSigns(T *u, int64_t m, int64_t uColumns, T *vh, int64_t n, int64
       u[i * uColumns + j] *= phases[j];
 }
 
+template <class T> bool isNearlyDiagonal(const T *a, int64_t m, int64_t n) {
+  bool nearly = m == n && n <= kNearlyDiagonalOrder;
+  for (int64_t i = 0; i < n && nearly; ++i)
+    for (int64_t j = 0; j < n; ++j)
+      nearly &= i == j || std::abs(a[i * n + j]) <= std::abs(a[std::min(i, j) * (n + 1)]) / 1024;
+  return nearly;
+}
+
 /// LAPACK is fastest on a tall matrix. A wide A already is one in its eyes, A^T, and the factors of A^T in column-major
 /// order are those of A in row-major order.
 template <class T>
@@ -346,7 +362,11 @@ void singularDecompose(Matrices<T> a, const View *outputs, bool vectors, int64_t
     return;
   }
   const bool tall = m > n;
-  const SingularSolver<T> solver(std::max(m, n), count, !vectors ? 'N' : uColumns + vRows > 2 * count ? 'A' : 'S');
+  const SingularSolver<T> solver(std::max(m, n), count,
+                                 !vectors                       ? 'N'
+                                 : uColumns + vRows > 2 * count ? 'A'
+                                                                : 'S',
+                                 a.count == 1 && isNearlyDiagonal(a[0], m, n));
   const Scratch<T> copy(a.size()), left(tall ? m * uColumns : 0), right(tall ? vRows * n : 0), phases(count);
   for (int64_t k = begin; k < end; ++k) {
     RealOf<T> *values = outputs[0].as<RealOf<T>>() + k * count;
@@ -369,13 +389,48 @@ void singularDecompose(Matrices<T> a, const View *outputs, bool vectors, int64_t
   }
 }
 
+/// Tries `factorByGram` if there is one tall real matrix, and `q` has its shape.
+template <class Finish> bool factoredByGram(const View *inputs, const View &q, Team *team, Finish finish) {
+  bool done = false;
+  withMatrixType(inputs, [&]<class T>(T) {
+    if constexpr (!kIsComplex<T>) {
+      const Matrices<T> a(inputs[1]);
+      done = a.count == 1 && suitsGramQr(a.rows, a.columns) && Matrices<T>(q).columns == a.columns &&
+             factorByGram<T>(a.data, q.as<T>(), a.rows, a.columns, team, [&](T *r) { finish(r, a.columns); });
+    }
+  });
+  return done;
+}
+
+/// R without Q. The rows of a tall matrix are read once, a block at a time.
+template <class T> void triangularize(const Matrices<T> &a, const Matrices<T> &r, Team *team) {
+  const int64_t steps = std::min(a.rows, a.columns), n = a.columns;
+  compressRows(a.data, a.data, a.rows, n, n, r.data, team);
+  const Scratch<T> factored(steps * n);
+  transposeInto(r.data, steps, n, factored.data());
+  if (a.rows <= n)
+    Reflections<T>(steps, n, 0).factor(factored.data(), nullptr);
+  std::fill_n(r.data, r.size(), T{0});
+  for (int64_t i = 0; i < steps; ++i)
+    for (int64_t j = i; j < n; ++j)
+      r.data[i * n + j] = conjugate(phaseOf(factored[i * steps + i])) * factored[j * steps + i];
+}
+
 } // namespace
 
-/// (complex, A) -> Q, R, reduced or complete as their extents say. R's diagonal is real and not negative.
+/// (complex, A) -> Q, R, reduced or complete as their extents say. R's diagonal is real and not negative. For one real
+/// matrix, Q may also have no columns.
 SDLC_DEFINE_ROUTINE(qr) {
+  if (factoredByGram(inputs, outputs[0], team, [&]<class T>(T *r, int64_t n) {
+        std::copy_n(r, n * n, outputs[1].as<T>());
+        setIdentity(r, n, n);
+      }))
+    return;
   forMatrices(inputs, team, [&]<class T>(Matrices<T> a, int64_t begin, int64_t end) {
     const Matrices<T> q(outputs[0]), r(outputs[1]);
     const int64_t m = a.rows, n = a.columns;
+    if (q.columns == 0 && r.size() > 0)
+      return triangularize(a, r, team);
     const Reflections<T> reflections(m, n, q.columns);
     const Scratch<T> factored(a.size()), basis(q.size());
     for (int64_t k = begin; k < end; ++k) {
@@ -400,6 +455,14 @@ SDLC_DEFINE_ROUTINE(eigvalsh) { eigenDecompose(inputs, outputs, false, team); }
 
 /// (complex, A) -> descending singular values, U and V^H, reduced or full as their extents say.
 SDLC_DEFINE_ROUTINE(svd) {
+  if (factoredByGram(inputs, outputs[1], team, [&]<class T>(T *r, int64_t) {
+        View square = outputs[2];
+        square.data = r;
+        const View factors[] = {outputs[0], square, outputs[2]};
+        const BlasThreads threads(1);
+        singularDecompose(Matrices<T>(square), factors, true, 0, 1);
+      }))
+    return;
   forMatrices(inputs, team,
               [&](auto a, int64_t begin, int64_t end) { singularDecompose(a, outputs, true, begin, end); });
 }

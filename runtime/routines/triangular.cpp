@@ -2,13 +2,97 @@
 
 #include "runtime/routines/triangular.h"
 
+#include "runtime/routines/multiply.h"
+#include "runtime/routines/simd.h"
+
 #include <numeric>
 
 namespace sdlc::rt {
 namespace {
 
+/// Real problems up to this order, and with this many terms, take less time than loading LAPACK.
+constexpr int64_t kPanelOrder = 256, kPanelTerms = int64_t{1} << 26;
+/// The rows that are brought up to date by one matrix product.
+constexpr int64_t kPanel = 12;
+
+/// C -= A B, for an A of at most kPanel x kPanelOrder.
+template <class T> void subtractProduct(const Strided<T> &a, const Strided<T> &b, const Strided<T> &c) {
+  T elements[kPanel * kPanelOrder];
+  const Strided<T> negated = rowMajor(elements, a.rows, a.columns);
+  a.forEach([&](int64_t i, int64_t j) { negated(i, j) = -a(i, j); });
+  multiply(Update::Add, negated, b, c);
+}
+
+/// One row of a substitution within a panel: row = (row - Σ coefficient(k) others(k)) / pivot.
+template <class T>
+SDLC_INLINE void finishRow(T *__restrict row, const Strided<T> &coefficients, const Strided<T> &others, T pivot) {
+  for (int64_t k = 0; k < others.rows; ++k) {
+    const T coefficient = coefficients(0, k), *other = &others(k, 0);
+    for (int64_t j = 0; j < others.columns; ++j)
+      row[j] -= coefficient * other[j];
+  }
+  for (int64_t j = 0; j < others.columns; ++j)
+    row[j] /= pivot;
+}
+
+/// Works on U = L^T, whose rows are contiguous.
+template <class T> bool choleskyByPanels(T *a, int64_t n) {
+  const Scratch<T> memory(n * n);
+  const Strided<T> u = rowMajor(memory.data(), n, n), l = u.transposed();
+  transposeInto(a, n, n, u.data);
+  for (int64_t top = 0; top < n; top += kPanel) {
+    subtractProduct(l.block(top, 0, kPanel, top), u.block(0, top, top, n), u.block(top, top, kPanel, n));
+    for (int64_t i = top; i < std::min(top + kPanel, n); ++i) {
+      T rest = u(i, i);
+      for (int64_t k = top; k < i; ++k)
+        rest -= u(k, i) * u(k, i);
+      if (!(rest > 0))
+        return false;
+      u(i, i) = std::sqrt(rest);
+      withWideVectors(
+          [&] { finishRow(&u(i, i) + 1, l.block(i, top, 1, i - top), u.block(top, i + 1, i - top, n), u(i, i)); });
+    }
+  }
+  for (int64_t i = 0; i < n; ++i)
+    for (int64_t j = 0; j <= i; ++j)
+      a[i * n + j] = l(i, j);
+  return true;
+}
+
+/// Overwrites X with T^-1 X, for a lower triangular T.
+template <class T> void substituteByPanels(const Strided<T> &t, bool unitDiagonal, const Strided<T> &x) {
+  for (int64_t top = 0; top < t.rows; top += kPanel) {
+    subtractProduct(t.block(top, 0, kPanel, top), x.rowRange(0, top), x.rowRange(top, top + kPanel));
+    withWideVectors([&] {
+      for (int64_t i = top; i < std::min(top + kPanel, t.rows); ++i)
+        finishRow(&x(i, 0), t.block(i, top, 1, i - top), x.rowRange(top, i), unitDiagonal ? T{1} : t(i, i));
+    });
+  }
+}
+
+/// The same for one right-hand side and any triangle, along T's stored rows.
+template <class T> void substituteVector(const T *t, int64_t n, Triangle triangle, T *__restrict x) {
+  for (int64_t step = 0; step < n; ++step) {
+    const int64_t i = triangle.lower != triangle.transposed ? step : n - 1 - step;
+    const int64_t begin = triangle.lower ? 0 : i + 1, end = triangle.lower ? i : n;
+    const T *row = t + i * n;
+    T rest = x[i];
+    if (!triangle.transposed)
+#pragma omp simd reduction(+ : rest)
+      for (int64_t k = begin; k < end; ++k)
+        rest -= row[k] * x[k];
+    const T solved = x[i] = triangle.unitDiagonal ? rest : rest / row[i];
+    if (triangle.transposed)
+      for (int64_t k = begin; k < end; ++k)
+        x[k] -= row[k] * solved;
+  }
+}
+
 /// Overwrites the lower triangle with L, where A = L L^H. False unless A is positive definite.
 template <class T> bool cholesky(T *a, int64_t n) {
+  if constexpr (!kIsComplex<T>)
+    if (n > kSmallOrder && n <= kPanelOrder)
+      return choleskyByPanels(a, n);
   if (n > kSmallOrder) {
     // In column-major order this is the upper triangle of conj(A) = U^H U, and L = U^T.
     BlasInt info = 0;
@@ -63,6 +147,16 @@ template <class T> void eliminate(T *a, int64_t n, BlasInt *pivots) {
 /// Overwrites X, of n x width, with T^-1 X or T^-T X.
 template <class T> void substitute(const T *t, int64_t n, Triangle triangle, T *x, int64_t width) {
   if (n > kSmallOrder || n * width > 4 * kSmallOrder * kSmallOrder) {
+    if constexpr (!kIsComplex<T>)
+      if (n <= kPanelOrder && n * n * width <= kPanelTerms) {
+        if (width == 1)
+          return withWideVectors([&] { substituteVector(t, n, triangle, x); });
+        // An upper triangle is a lower one with the unknowns numbered backwards.
+        const int64_t way = triangle.lower != triangle.transposed ? 1 : -1, first = way > 0 ? 0 : n - 1;
+        const Strided<T> stored{const_cast<T *>(t) + first * (n + 1), n, n, way * n, way};
+        return substituteByPanels(triangle.transposed ? stored.transposed() : stored, triangle.unitDiagonal,
+                                  Strided<T>{x + first * width, n, width, way * width, 1});
+      }
     // BLAS sees T^T and X^T, so it divides from the right.
     const char part = triangle.lower ? 'U' : 'L', diagonal = triangle.unitDiagonal ? 'U' : 'N';
     if (width == 1)

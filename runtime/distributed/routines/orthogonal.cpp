@@ -12,10 +12,17 @@ namespace {
 template <class T> void tallQr(const Call &call, const Part<T> &a, const Part<T> &q, const Part<T> &r) {
   const int64_t n = a.columns;
   const Scratch<T> triangle(n * n);
-  factorTall<T>(call, a.elements.data, q.elements.data, a.elements.rows, n, [&](T *square) {
+  const auto finish = [&](T *square) {
     runSerial(sdlc_routine_qr, {kComplexFlag<T>, {square, {n, n}}}, {{square, {n, n}}, {triangle.data(), {n, n}}},
               call.team);
-  });
+  };
+  if (q.columns > 0) {
+    factorTall<T>(call, a.elements.data, q.elements.data, a.elements.rows, n, finish);
+  } else {
+    const Scratch<T> square = compressTall(call, a.elements.data, a.elements.data, a.elements.rows, n, n);
+    if (call.group.rank == 0)
+      finish(square.data());
+  }
   call.group.broadcast(triangle.data(), n * n * sizeof(T), 0);
   r.keep(triangle.data());
 }
@@ -27,7 +34,8 @@ template <class T> void wideQr(const Call &call, const Part<T> &a, const Part<T>
   redistribute(call.group, sizeof(T), a.elements.data, a.box(), basis.data(), {{0, m}, {0, m}});
   runSerial(sdlc_routine_qr, {kComplexFlag<T>, {basis.data(), {m, m}}},
             {{basis.data(), {m, m}}, {triangle.data(), {m, m}}}, call.team);
-  q.keep(basis.data());
+  if (q.columns > 0)
+    q.keep(basis.data());
   const Interval own = Cuts::even(call.group, a.columns)[call.group.rank];
   const Scratch<T> room(m * own.length()), product(m * std::min<int64_t>(own.length(), 1024));
   const Part<T> columns(rowMajor(room.data(), m, own.length()), 0, own.begin, m, a.columns);
@@ -93,6 +101,8 @@ template <class T> void orthonormalize(const Cyclic<T> &a, int64_t n, int64_t qC
     a.store(*r);
     r->forEach([&](int64_t i, int64_t j, T &x) { x = j < i ? T{0} : j == i ? std::abs(x) : conjugate(phases[i]) * x; });
   }
+  if (qColumns == 0)
+    return;
   a.grid.template callWithWorkspace<T, "orgqr", "ungqr">(narrow(a.rows), narrow(qColumns), narrow(steps), a,
                                                          scalars.data());
   phases.resize(a.columns, T{1});
@@ -126,7 +136,7 @@ SDLC_DEFINE_SPLIT_ROUTINE(qr, 2, 2) {
     const Part<T> a(call.in[1]), q(call.out[0]), r(call.out[1]);
     if (a.rows == 0 || a.columns == 0)
       return setIdentity(q);
-    if (q.columns == a.columns && isTall(call.group, a.rows, a.columns))
+    if (r.rows == a.columns && isTall(call.group, a.rows, a.columns))
       return tallQr(call, a, q, r);
     if (isTall(call.group, a.columns, a.rows))
       return wideQr(call, a, q, r);
@@ -137,7 +147,8 @@ SDLC_DEFINE_SPLIT_ROUTINE(qr, 2, 2) {
     const Cyclic<T> factors(grid, a.rows, width);
     factors.load(a);
     orthonormalize(factors, a.columns, q.columns, &r);
-    factors.store(q);
+    if (q.columns > 0)
+      factors.store(q);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/distributed/routines/tall_qr.h"
 
+#include "runtime/routines/gram_qr.h"
 #include "runtime/routines/least_squares.h"
 
 namespace sdlc::rt {
@@ -73,6 +74,17 @@ template <class T> struct Tree {
 
 template <class T>
 void factorTall(const Call &call, T *a, T *q, int64_t rows, int64_t n, const std::function<void(T *)> &finish) {
+  if constexpr (!kIsComplex<T>) {
+    const auto finishOnce = [&](T *square) {
+      if (call.group.rank == 0)
+        finish(square);
+      call.group.broadcast(square, n * n * sizeof(T), 0);
+    };
+    const auto addBlocks = [&](double *gram) { allreduce(call.group, gram, n * n, Merge::Add); };
+    const int64_t allRows = std::max(call.in[1].extent, call.in[1].shape[1]);
+    if (suitsGramQr(allRows, n) && factorByGram<T>(a, q, rows, n, call.team, finishOnce, addBlocks))
+      return;
+  }
   Tree<T>(call, rows, n).factor(a, q, rows, 1, finish);
 }
 

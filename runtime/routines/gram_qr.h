@@ -1,0 +1,21 @@
+// Cholesky QR: for a tall A, the factor R of A^T A = R^T R gives Q = A R^-1 by matrix products alone. It is as accurate
+// as Householder's method only if the columns are far from dependent, which R itself shows.
+#pragma once
+
+#include "runtime/routines/matrices.h"
+
+#include <functional>
+
+namespace sdlc::rt {
+
+/// Whether an m x n matrix is worth the attempt.
+inline bool suitsGramQr(int64_t m, int64_t n) { return n > 0 && n <= 256 && m >= 4 * n && m >= 64; }
+
+/// Factors a real row-major matrix as Q R, where R has a positive diagonal. `finish` overwrites R with some W, and `q`,
+/// which may be `a`, becomes Q W. False, with nothing written, if the columns are too near to dependent or not finite.
+/// If the rows are one block of the matrix, `addBlocks` sums an n x n matrix over all blocks.
+template <class T>
+bool factorByGram(T *a, T *q, int64_t rows, int64_t n, Team *team, const std::function<void(T *)> &finish,
+                  const std::function<void(double *)> &addBlocks = {});
+
+} // namespace sdlc::rt
