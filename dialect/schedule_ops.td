@@ -64,8 +64,8 @@ def Sdl_ReleaseOp : Sdl_Op<"release"> {
 def Sdl_HostOp : Sdl_Op<"host"> {
   let summary = "calls sdlc_rt_NAME with the context and scalars: a setting of the run, or a statistic";
   let description = [{ All ranks must get the same answer. An axis whose extent follows from one is never split. }];
-  let arguments = (ins StrAttr:$function, Variadic<Sdl_Scalar>:$arguments);
-  let results = (outs Optional<Sdl_Scalar>:$result);
+  let arguments = (ins StrAttr:$function, Variadic<AnyTypeOf<[Sdl_Value, Sdl_Layout]>>:$arguments);
+  let results = (outs Optional<AnyTypeOf<[Sdl_Scalar, Sdl_Layout]>>:$result);
   let assemblyFormat = "$function `(` ($arguments^ `:` type($arguments))? `)` attr-dict (`:` type($result)^)?";
 }
 

@@ -1,5 +1,7 @@
 #include "lowering/pipeline.h"
 
+#include "lowering/neighbours/rings.h"
+
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
 
@@ -12,13 +14,13 @@ void sStep(Kernel kernel) {
 }
 
 void simplify(Kernel kernel) {
-  for (auto *pass : {tidy, inferExtents, inlineViews, hoistInvariants, inspectMatrices, inlineMaps, narrowPairs,
-                     widenSums, inlineMaps, isolateUpdates, hoistInvariants})
+  for (auto *pass : {tidy, inferExtents, inlineViews, hoistInvariants, assumeSquare, inspectMatrices, inlineMaps,
+                     narrowPairs, widenSums, inlineMaps, isolateUpdates, hoistInvariants})
     pass(kernel);
 }
 
 void fuse(Kernel kernel) {
-  for (auto *pass : {overlapHalos, reorderLoops, packOperands, rotateLoops, recomputePairs, formSweeps,
+  for (auto *pass : {overlapHalos, reorderLoops, extendLoops, packOperands, rotateLoops, recomputePairs, formSweeps,
                      dropRepeatedAwaits, mergeStages})
     pass(kernel);
 }
@@ -42,6 +44,8 @@ constexpr NamedPass kPasses[] = {
     {"scatter-reductions", "Join an allreduce with the move that keeps a part of it", scatterReductions},
     {"merge-reductions", "Join independent allreduces", mergeReductions},
     {"reorder-loops", "Run loops in a sparse layout's own numbering", reorderLoops},
+    {"assume-square", "Give loops of products a version for square matrices", assumeSquare},
+    {"extend-loops", "Run loops of products on vectors with rings of ghosts", extendLoops},
     {"narrow-pairs", "Compute slivers and transposes of arrays over all pairs directly", narrowPairs},
     {"recompute-pairs", "Compute arrays over all pairs again for each sweep", recomputePairs},
     {"pack-operands", "Copy strided operands that are read many times", packOperands},

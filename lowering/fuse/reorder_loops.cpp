@@ -6,7 +6,7 @@
 namespace sdlc::lowering {
 namespace {
 
-/// The vectors that must be numbered as the matrix is.
+/// The arrays that must be numbered as the matrix is, each along one axis. Only vectors may enter or leave the loop.
 class AxisClass {
 public:
   AxisClass(LoopOp loop, InspectOp inspect) : loop(loop), inspect(inspect) {}
@@ -14,55 +14,57 @@ public:
   /// False if some use depends on the numbering.
   bool collect() {
     for (Operation *user : inspect->getUsers())
-      if (loop->isAncestor(user) && !visit(user, {}))
+      if (loop->isAncestor(user) && !visit(user))
         return false;
-    for (size_t next = 0; next < vectors.size(); ++next) {
-      Value vector = vectors[next];
-      if (rankOf(vector) != 1 || !visitDefinition(vector))
+    for (size_t next = 0; next < axes.size(); ++next) {
+      const auto [array, axis] = axes.begin()[next];
+      if (!visitDefinition(array, axis))
         return false;
-      for (OpOperand &use : vector.getUses())
-        if (loop->isAncestor(use.getOwner()) && !visitUse(use))
+      for (OpOperand &use : array.getUses())
+        if (loop->isAncestor(use.getOwner()) && !visitUse(use, axis))
           return false;
     }
-    return !vectors.empty();
+    return !axes.empty();
   }
 
-  SetVector<Value> vectors;
+  llvm::MapVector<Value, int> axes;
 
 private:
-  bool hasRows(Value vector, Operation *at) { return knownExtent(vector, 0, at) == inspect.getRows(); }
+  bool add(Value array, int axis) { return axes.try_emplace(array, axis).first->second == axis; }
+  bool hasRows(Value array, int axis, Operation *at) { return knownExtent(array, axis, at) == inspect.getRows(); }
 
   /// Joins everything that flows through position `number` of a loop or a branch.
-  bool joinFlow(Operation *op, unsigned number) {
-    vectors.insert(op->getResult(number));
-    auto inner = dyn_cast<LoopOp>(op);
-    if (!inner) {
+  bool joinFlow(Operation *op, unsigned number, int axis) {
+    SmallVector<Value> arrays{op->getResult(number)};
+    if (auto inner = dyn_cast<LoopOp>(op)) {
+      if (!hasRows(inner.getCarried()[number], axis, inner.getBody()->getTerminator()) ||
+          (inner == loop && rankOf(arrays[0]) != 1))
+        return false;
+      arrays.push_back(inner.getCarried()[number]);
+      if (inner != loop)
+        arrays.push_back(inner.getInits()[number]);
+      for (const MutableOperandRange &passed : inner.getPassedValues())
+        arrays.push_back(passed[number].get());
+    } else {
       for (Region &region : op->getRegions())
-        vectors.insert(region.front().getTerminator()->getOperand(number));
-      return true;
+        arrays.push_back(region.front().getTerminator()->getOperand(number));
     }
-    vectors.insert(inner.getCarried()[number]);
-    if (inner != loop)
-      vectors.insert(inner.getInits()[number]);
-    for (const MutableOperandRange &passed : inner.getPassedValues())
-      vectors.insert(passed[number].get());
-    return hasRows(inner.getCarried()[number], inner.getBody()->getTerminator());
+    return llvm::all_of(arrays, [&](Value array) { return add(array, axis); });
   }
 
-  /// `indices` are those of the access through which a map was reached.
-  bool visit(Operation *op, ValueRange indices) {
-    if (auto product = dyn_cast<ProductOp>(op)) {
-      vectors.insert(product.getVector());
-      vectors.insert(product.getResult());
-      return product.getLayout() == inspect && hasRows(product.getVector(), op);
-    }
-    if (auto reshape = dyn_cast<ReshapeOp>(op)) {
-      vectors.insert(reshape.getArray());
-      vectors.insert(reshape.getResult());
-      return true;
-    }
+  bool visit(Operation *op) {
+    if (auto product = dyn_cast<ProductOp>(op))
+      return add(product.getVector(), 0) && add(product.getResult(), 0) && product.getLayout() == inspect &&
+             hasRows(product.getVector(), 0, op);
+    auto reshape = dyn_cast<ReshapeOp>(op);
+    return reshape && rankOf(reshape.getArray()) == 1 && rankOf(reshape.getResult()) == 1 &&
+           add(reshape.getArray(), 0) && add(reshape.getResult(), 0);
+  }
+
+  /// `subscript` is that of the access through which the op was reached.
+  bool visitMap(Operation *op, Value subscript) {
     auto map = dyn_cast<MapOp>(op);
-    auto index = indices.size() == 1 ? dyn_cast<BlockArgument>(indices[0]) : nullptr;
+    auto index = dyn_cast<BlockArgument>(subscript);
     if (!map || map.isSparse() || !index || index.getOwner() != map.getBody() ||
         map.getExtents()[index.getArgNumber()] != inspect.getRows() ||
         !llvm::all_of(index.getUses(), [](OpOperand &use) {
@@ -70,53 +72,78 @@ private:
         }))
       return false;
     const IndexSpace space = map.describe();
-    for (const Access &access : llvm::concat<const Access>(space.reads, space.writes)) {
-      if (!llvm::is_contained(indicesOf(access), index))
-        continue;
-      vectors.insert(access.array);
-      if (!hasRows(access.array, map))
-        return false;
-    }
+    for (const Access &access : llvm::concat<const Access>(space.reads, space.writes))
+      for (auto [axis, each] : llvm::enumerate(indicesOf(access)))
+        if (each == index &&
+            !(add(access.array, static_cast<int>(axis)) && hasRows(access.array, static_cast<int>(axis), map)))
+          return false;
     return space.roles[index.getArgNumber()] != Role::Unsplittable;
   }
 
-  bool visitResult(MapOp map, unsigned number) {
-    if (!isFresh(map.getInits()[number]))
-      vectors.insert(map.getInits()[number]);
-    return visit(map, map.getStores()[number].getIndices());
+  bool visitResult(MapOp map, unsigned number, int axis) {
+    return (isFresh(map.getInits()[number]) || add(map.getInits()[number], axis)) &&
+           visitMap(map, map.getStores()[number].getIndices()[axis]);
   }
 
-  bool visitDefinition(Value vector) {
-    auto result = dyn_cast<OpResult>(vector);
-    Operation *op = result ? result.getOwner() : vector.getParentBlock()->getParentOp();
+  bool visitDefinition(Value array, int axis) {
+    auto result = dyn_cast<OpResult>(array);
+    Operation *op = result ? result.getOwner() : array.getParentBlock()->getParentOp();
     if (!loop->isAncestor(op))
-      return hasRows(vector, loop);
+      return (rankOf(array) == 1 || isFresh(array)) && hasRows(array, axis, loop);
     if (isa<LoopOp, scf::IfOp>(op))
-      return joinFlow(op, result ? result.getResultNumber() : cast<BlockArgument>(vector).getArgNumber() - 1);
+      return joinFlow(op, result ? result.getResultNumber() : cast<BlockArgument>(array).getArgNumber() - 1, axis);
     if (auto map = dyn_cast<MapOp>(op))
-      return visitResult(map, result.getResultNumber());
-    return isFresh(vector) || visit(op, {});
+      return visitResult(map, result.getResultNumber(), axis);
+    return isFresh(array) || visit(op);
   }
 
-  bool visitUse(OpOperand &use) {
+  bool visitUse(OpOperand &use, int axis) {
     Operation *op = use.getOwner();
     const unsigned number = use.getOperandNumber();
     if (op == loop || isa<DimOp>(op))
       return true;
     if (auto load = dyn_cast<LoadOp>(op))
-      return visit(op->getParentOp(), load.getIndices());
+      return visitMap(op->getParentOp(), load.getIndices()[axis]);
     if (auto map = dyn_cast<MapOp>(op))
-      return !map.isSparse() && visitResult(map, number - map.getInits().getBeginOperandIndex());
+      return !map.isSparse() && visitResult(map, number - map.getInits().getBeginOperandIndex(), axis);
     if (isa<LoopOp>(op))
-      return joinFlow(op, number - 1);
+      return joinFlow(op, number - 1, axis);
     if (isa<YieldOp, scf::YieldOp, BreakIfOp>(op))
-      return joinFlow(op->getParentOp(), isa<BreakIfOp>(op) ? number - 1 : number);
-    return visit(op, {});
+      return joinFlow(op->getParentOp(), isa<BreakIfOp>(op) ? number - 1 : number, axis);
+    return visit(op);
   }
 
   LoopOp loop;
   InspectOp inspect;
 };
+
+bool haveOneMatrix(InspectOp a, InspectOp b) {
+  return a->getAttrDictionary() == b->getAttrDictionary() && a.getSplits() == b.getSplits() &&
+         a->getOperands().take_front(a.getProductsMutable().getOperandNumber()) ==
+             b->getOperands().take_front(b.getProductsMutable().getOperandNumber());
+}
+
+/// Products at different depths of a nest have different counts. One layout, for the larger count, serves them all.
+void shareLayouts(LoopOp loop) {
+  SmallVector<InspectOp> distinct;
+  for (Value value : usedValues(loop)) {
+    auto inspect = value.getDefiningOp<InspectOp>();
+    if (!inspect)
+      continue;
+    auto *same = llvm::find_if(distinct, [&](InspectOp other) { return haveOneMatrix(inspect, other); });
+    if (same == distinct.end()) {
+      distinct.push_back(inspect);
+      continue;
+    }
+    ImplicitLocOpBuilder b(inspect.getLoc(), loop);
+    Value products = arith::MaxSIOp::create(b, inspect.getProducts(), same->getProducts());
+    auto shared = cast<InspectOp>(b.clone(*inspect));
+    shared.getProductsMutable().set(products);
+    for (InspectOp each : {inspect, std::exchange(*same, shared)})
+      each.getResult().replaceUsesWithIf(shared,
+                                         [&](OpOperand &use) { return loop->isProperAncestor(use.getOwner()); });
+  }
+}
 
 void reorder(LoopOp loop, InspectOp inspect) {
   AxisClass axisClass(loop, inspect);
@@ -128,11 +155,11 @@ void reorder(LoopOp loop, InspectOp inspect) {
   auto isInside = [&](OpOperand &use) { return loop->isProperAncestor(use.getOwner()); };
   auto permuted = [&](Value vector) { return isFresh(vector) ? vector : PermuteOp::create(b, layout, vector, false); };
   inspect.getResult().replaceUsesWithIf(layout, isInside);
-  for (Value vector : axisClass.vectors)
+  for (Value vector : axisClass.axes.keys())
     if (vector.getDefiningOp() != loop && !loop.getRegion().isAncestor(vector.getParentRegion()))
       vector.replaceUsesWithIf(permuted(vector), isInside);
   for (auto [init, result] : llvm::zip(loop.getInitsMutable(), loop.getResults())) {
-    if (!axisClass.vectors.contains(result))
+    if (!axisClass.axes.contains(result))
       continue;
     b.setInsertionPoint(loop);
     init.set(permuted(init.get()));
@@ -146,6 +173,7 @@ void reorder(LoopOp loop, InspectOp inspect) {
 
 void reorderLoops(Kernel kernel) {
   kernel.walk<WalkOrder::PreOrder>([](LoopOp loop) {
+    shareLayouts(loop);
     for (Value value : usedValues(loop))
       if (auto inspect = value.getDefiningOp<InspectOp>())
         reorder(loop, inspect);

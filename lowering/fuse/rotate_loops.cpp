@@ -2,6 +2,7 @@
 // moves to the end of the iteration before and its results become carried values. It then also runs once before the
 // loop and once in vain, which is safe because stages cannot fail.
 #include "lowering/fuse/clusters.h"
+#include "lowering/neighbours/rings.h"
 #include "lowering/passes.h"
 #include "lowering/simplify/patterns.h"
 
@@ -106,6 +107,9 @@ void Rotation::apply() {
 }
 
 void rotate(LoopOp loop) {
+  // Rings are filled only inside their loop.
+  if (ringsOf(loop))
+    return;
   const SmallVector<Segment, 0> segments = clusterBlock(*loop.getBody());
   SmallVector<const Cluster *> sweeps;
   for (const Segment &segment : segments)

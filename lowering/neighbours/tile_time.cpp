@@ -1,6 +1,7 @@
 // If nothing in a loop's body waits for all rows of an array, then the runtime may collect the sweeps of several steps
 // and run them as one wavefront. The scalars between them are computed as usual, so they may change from step to step.
 #include "lowering/neighbours/footprint.h"
+#include "lowering/neighbours/rings.h"
 #include "lowering/passes.h"
 
 namespace sdlc::lowering {
@@ -123,6 +124,7 @@ void tile(LoopOp loop) {
 
 void tileTime(Kernel kernel) {
   deepenHalos(kernel);
+  fillRings(kernel);
   kernel.walk(tile);
 }
 

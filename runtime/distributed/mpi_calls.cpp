@@ -3,6 +3,7 @@
 #include "runtime/core/error.h"
 #include "runtime/distributed/cells.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include <mpi.h>
@@ -142,6 +143,21 @@ void wait(Request &request) {
   const int status = MPI_Wait(&pending, MPI_STATUS_IGNORE);
   request = wrap<Request>(pending);
   check(status);
+}
+
+void waitForAll(std::span<Request> some, std::span<Request> others) {
+  constexpr size_t kBatch = 64;
+  const auto requestAt = [&](size_t at) -> Request & { return at < some.size() ? some[at] : others[at - some.size()]; };
+  for (size_t first = 0, total = some.size() + others.size(); first < total; first += kBatch) {
+    MPI_Request pending[kBatch];
+    const size_t count = std::min(kBatch, total - first);
+    for (size_t at = 0; at < count; ++at)
+      pending[at] = native(requestAt(first + at));
+    const int status = MPI_Waitall(static_cast<int>(count), pending, MPI_STATUSES_IGNORE);
+    for (size_t at = 0; at < count; ++at)
+      requestAt(first + at) = wrap<Request>(pending[at]);
+    check(status);
+  }
 }
 
 bool hasCompleted(Request &request) {

@@ -43,6 +43,7 @@ constexpr int kAnyPeer = -1;
 Request receive(Communicator communicator, int peer, int tag, void *data, int bytes);
 // A request that has completed may be waited for again.
 void wait(Request &request);
+void waitForAll(std::span<Request> some, std::span<Request> others);
 bool hasCompleted(Request &request);
 /// Returns false if `alarm` completed first.
 bool waitUnless(Request &request, Request &alarm);

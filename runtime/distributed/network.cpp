@@ -143,13 +143,12 @@ std::unique_ptr<Transfer> Network::start(const MpiGroup &group, std::span<const 
 void Network::land(Flight &flight) {
   if (halted)
     throw Interrupted{};
+  if (!guarded)
+    mpi::waitForAll(flight.receives, flight.sends);
   for (std::vector<mpi::Request> *requests : {&flight.receives, &flight.sends}) {
-    for (mpi::Request &request : *requests) {
-      if (!guarded)
-        mpi::wait(request);
-      else if (!mpi::waitUnless(request, *alarm))
+    for (mpi::Request &request : *requests)
+      if (guarded && !mpi::waitUnless(request, *alarm))
         interrupt();
-    }
     requests->clear();
   }
 }

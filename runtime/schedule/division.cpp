@@ -60,8 +60,13 @@ void chooseBounds(Partition &partition, const SweepPlan &plan, const Slot *frame
   partition.rows = rows;
   partition.family = plan.family;
   partition.bounds.resize(threads + 1);
-  if (found.layout != nullptr)
-    return found.layout->split(threads, partition.bounds.data());
+  if (found.layout != nullptr) {
+    found.layout->split(threads, partition.bounds.data());
+    // A sweep may leave out the last rows of a layout with rings.
+    for (int64_t &bound : partition.bounds)
+      bound = std::min(bound, rows);
+    return;
+  }
   const int64_t share = rows / threads;
   const auto alignment = static_cast<int64_t>(std::bit_floor<uint64_t>(std::clamp<int64_t>(share / 16, 1, 64)));
   for (int thread = 0; thread < threads; ++thread) {

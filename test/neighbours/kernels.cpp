@@ -154,6 +154,36 @@ auto powers(Sparse<double> A, Vector<double> b, Index steps) {
 }
 SDLC_EXPORT(powers, inputs("A", "b", "steps"), outputs("power"));
 
+// Loops of products with more in them than vectors of one type.
+auto ringed(Sparse<double> A, Vector<double> b, Index steps) {
+  Index n = b.shape(0);
+  Vector<double> masked = b, watched = b, chain = b, newest = b, placed = b, shifted = b;
+  Vector<bool> isFree = b > 0.1;
+  Vector<float> scale = astype<float>(0.5 + b);
+  for (auto t : range(steps))
+    masked = where(isFree, b + 0.25 * matmul(A, astype<double>(scale) * masked), 0.0);
+  for (auto t : range(steps)) {
+    watched = b + 0.25 * matmul(A, watched);
+    Scalar<bool> ends = false;
+    if_then(t % 3 == 2, [&] { ends = t > 4 && sum(matmul(A, watched)) > 0.0; });
+    break_if(ends);
+  }
+  for (auto t : range(steps))
+    chain = b + 0.5 * matmul(transpose(A), chain);
+  // Only what no product reads may depend on the position.
+  Vector<double> position = astype<double>(arange(n));
+  Matrix<double> history = zeros<double>(steps, n);
+  for (auto t : range(steps)) {
+    newest = b - 0.5 * matmul(A, newest);
+    history(t, slice()) = newest;
+    placed += position * newest;
+  }
+  for (auto t : range(steps))
+    shifted = 0.5 * matmul(A, roll(shifted, 1)) + b;
+  return std::tuple{masked, watched, chain, history, placed, shifted};
+}
+SDLC_EXPORT(ringed, inputs("A", "b", "steps"), outputs("masked", "watched", "chain", "history", "placed", "shifted"));
+
 auto failing(Matrix<double> u, Index steps) {
   for (auto t : range(steps)) {
     require(t < 5, "too many steps");

@@ -1,5 +1,6 @@
-target_sources(sdlc-distributed PRIVATE border.cpp column_cut.cpp graph.cpp halo.cpp levels.cpp moves.cpp repartition.cpp
-                                        row_block.cpp scotch.cpp x_window.cpp)
+target_sources(sdlc-distributed PRIVATE border.cpp column_cut.cpp fringe.cpp graph.cpp halo.cpp levels.cpp moves.cpp
+                                        repartition.cpp ring_calls.cpp ring_depth.cpp ring_exchange.cpp ring_shelf.cpp
+                                        rings.cpp row_block.cpp scotch.cpp x_window.cpp)
 
 # PT-Scotch is loaded at run time, by the name under which its release is installed.
 find_path(SDLC_SCOTCH_INCLUDE ptscotch.h PATH_SUFFIXES scotch REQUIRED)

@@ -15,7 +15,7 @@ Border<T>::Border(const ColumnCut<T> &cut, const Split &columns, const int32_t *
   for (int64_t row = 0; row < allRows; ++row)
     if (cut.remoteLength(sourceOf(row)) > 0)
       rows.push_back(row);
-  findInterior(allRows);
+  interior = longestGap(rows, allRows);
   const bool isDense = 2 * std::ssize(rows) > allRows;
   if (isDense) {
     rows.resize(allRows);
@@ -57,18 +57,20 @@ Border<T>::Border(const ColumnCut<T> &cut, const Split &columns, const int32_t *
   }
 }
 
-template <class T> void Border<T>::findInterior(int64_t allRows) {
+Interval longestGap(std::span<const int64_t> rows, int64_t end) {
   constexpr int64_t kGrain = SparseLayout::kRowGrain;
+  Interval longest;
   int64_t begin = 0;
-  const auto endAt = [&](int64_t end) {
-    if (end - begin > interior.length())
-      interior = {begin, end};
+  const auto endAt = [&](int64_t stop) {
+    if (stop - begin > longest.length())
+      longest = {begin, stop};
   };
   for (const int64_t row : rows) {
     endAt(row / kGrain * kGrain);
     begin = roundUp(row + 1, kGrain);
   }
-  endAt(allRows);
+  endAt(end);
+  return longest;
 }
 
 template <class T> void Border<T>::add(const T *ghosts, T *y, int64_t begin, int64_t end, T *spare) const {

@@ -5,6 +5,9 @@
 
 namespace sdlc::rt::sparse {
 
+/// The longest aligned run of rows below `end` that has none of these ascending rows.
+Interval longestGap(std::span<const int64_t> rows, int64_t end);
+
 /// A rank's entries in other ranks' columns, as a matrix whose columns are the ghosts.
 template <class T> class Border {
 public:
@@ -21,8 +24,6 @@ public:
   double nanoseconds = 0;
 
 private:
-  void findInterior(int64_t allRows);
-
   std::vector<int64_t> rows; ///< Those that `held` has: as a rule, just those with entries.
   HeldMatrix<T> held;
   std::unique_ptr<SparseLayout> packed; ///< If most rows have entries. It has them all.

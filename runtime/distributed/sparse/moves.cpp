@@ -9,17 +9,25 @@ namespace {
 /// Rows travel in this many rounds, so that the messages take little memory.
 constexpr int64_t kRounds = 8;
 
-Interval inRound(const Halo::Stretch &stretch, int64_t round) {
-  const int64_t length = stretch.end - stretch.begin;
-  return {stretch.begin + length * round / kRounds, stretch.begin + length * (round + 1) / kRounds};
+template <class T> HeldMatrix<T> allocateRows(std::span<const int32_t> lengths, int64_t columns) {
+  HeldMatrix<T> held = allocateMatrix<T>(std::ssize(lengths), columns,
+                                         std::reduce(lengths.begin(), lengths.end(), int64_t{0}, std::plus<int64_t>()));
+  auto *offsets = held.offsets.template data<int64_t>();
+  offsets[0] = 0;
+  std::inclusive_scan(lengths.begin(), lengths.end(), offsets + 1, std::plus<int64_t>(), int64_t{0});
+  return held;
 }
 
 /// Sends an item for each entry with its row. `itemsOf(row)` points to those of a row.
 template <class T, class Item, class ItemsOf>
 void moveEntries(Group &group, const Halo &step, const Matrix<T> &matrix, const ItemsOf &itemsOf,
-                 const int64_t *movedOffsets, Item *moved) {
+                 const int64_t *movedOffsets, Item *moved, int64_t rounds = kRounds) {
+  const auto inRound = [&](const Halo::Stretch &stretch, int64_t round) {
+    const int64_t length = stretch.end - stretch.begin;
+    return Interval{stretch.begin + length * round / rounds, stretch.begin + length * (round + 1) / rounds};
+  };
   std::vector<Item> list;
-  for (int64_t round = 0; round < kRounds; ++round) {
+  for (int64_t round = 0; round < rounds; ++round) {
     std::vector<Halo::Stretch> sends, receives;
     list.clear();
     for (const Halo::Stretch &stretch : step.sends) {
@@ -120,13 +128,10 @@ template <class T> HeldMatrix<T> moveRows(const Matrix<T> &matrix, Graph &graph,
   for (int64_t row = 0; row < rows; ++row)
     numbers[row] = static_cast<int32_t>(matrix.length(row));
   step.fetch(group, numbers.data(), arrived.data());
-  HeldMatrix<T> held = allocateMatrix<T>(rows, matrix.columns,
-                                         std::reduce(arrived.begin(), arrived.end(), int64_t{0}, std::plus<int64_t>()));
+  HeldMatrix<T> held = allocateRows<T>(arrived, matrix.columns);
   auto *offsets = held.offsets.template data<int64_t>();
   auto *indices = held.indices.template data<int32_t>();
   auto *values = held.values.template data<T>();
-  offsets[0] = 0;
-  std::inclusive_scan(arrived.begin(), arrived.end(), offsets + 1, std::plus<int64_t>(), int64_t{0});
 
   moveEntries(group, step, matrix, [&](int64_t row) { return graph.neighboursOf(row).data(); }, offsets, indices);
   graph.neighbours = std::vector<int32_t>();
@@ -135,6 +140,20 @@ template <class T> HeldMatrix<T> moveRows(const Matrix<T> &matrix, Graph &graph,
   return held;
 }
 
+template <class T>
+HeldMatrix<T> copyRows(Group &group, const Halo &halo, const Matrix<T> &matrix, std::span<const int32_t> lengths) {
+  HeldMatrix<T> held = allocateRows<T>(lengths, matrix.columns);
+  const auto copy = [&]<class Item>(const Item *items, const Memory &copies) {
+    const auto itemsOf = [&](int64_t row) { return items + matrix.offsets[row]; };
+    moveEntries(group, halo, matrix, itemsOf, held.matrix.offsets, copies.data<Item>(), 1);
+  };
+  copy(matrix.indices, held.indices);
+  copy(matrix.values, held.values);
+  return held;
+}
+
+template HeldMatrix<float> copyRows(Group &, const Halo &, const Matrix<float> &, std::span<const int32_t>);
+template HeldMatrix<double> copyRows(Group &, const Halo &, const Matrix<double> &, std::span<const int32_t>);
 template HeldMatrix<float> moveRows(const Matrix<float> &, Graph &, const Halo &);
 template HeldMatrix<double> moveRows(const Matrix<double> &, Graph &, const Halo &);
 

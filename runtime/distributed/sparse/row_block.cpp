@@ -4,6 +4,8 @@
 #include "runtime/distributed/entry_points.h"
 #include "runtime/distributed/sparse/border.h"
 #include "runtime/distributed/sparse/repartition.h"
+#include "runtime/distributed/sparse/ring_shelf.h"
+#include "runtime/distributed/sparse/rings.h"
 #include "runtime/distributed/sparse/x_window.h"
 #include "runtime/planner/machine.h"
 #include "runtime/sparse/storage.h"
@@ -15,10 +17,13 @@ namespace sdlc::rt {
 namespace sparse {
 namespace {
 
-/// What every layout on several ranks has.
-struct SharedLayout : SparseLayout {
+/// Rings need the rows as they were packed. A rank keeps up to so many entries that have come from others: a product
+/// with more takes long beside its messages.
+constexpr int64_t kMostKeptEntries = int64_t{1} << 20;
+
+struct InspectedLayout : SharedLayout {
   /// A layout outlives the call that made it, so each call says who its peers are.
-  virtual void join(Group &peers) = 0;
+  virtual void join(const Split &rows) = 0;
   /// The same on all ranks for the layouts that were made together.
   int64_t stamp = 0;
 };
@@ -49,8 +54,8 @@ Interval evenInterior(Interval interior, int64_t rows, Group &group) {
 
 /// Each rank chooses for itself between a border and a window. They make the same collective calls.
 template <class T> struct RowBlock {
-  RowBlock(const Inspection &inspection, const Split &rows, const Split &columns, bool isSquare, Context &context) {
-    InspectionRequest request = inspection.request;
+  RowBlock(const Inspection &inspection, const Split &rows, const Split &columns, bool isSquare, Context &context)
+      : request(inspection.request), group(&groupOf(rows)) {
     request.mayReorder &= isSquare;
     Team &team = context.team;
     Matrix<T> matrix = matrixOf<T>(inspection.matrix);
@@ -59,6 +64,8 @@ template <class T> struct RowBlock {
       moved = repartition(cut.emplace(matrix, blockOf(columns), team), rows, request.products, context, moves);
       matrix = cut->whole;
     }
+    if (isSquare && (moves.steps.empty() || totalOf(*group, matrix.entries()) <= kMostKeptEntries * group->size))
+      source = matrix;
 
     // Rows that have come from other ranks are in no order yet, and only a diagonal block can be renumbered.
     if (!request.transposed && moves.steps.empty())
@@ -80,14 +87,32 @@ template <class T> struct RowBlock {
       halo = std::move(border->halo);
       if (refersToCsr(*local) && !request.transposed)
         bounds = std::move(cut->bounds);
-      else
+      else if (!source)
         moved = {};
     }
     interior = evenInterior(border ? unshared(border->interior, halo.sent) : Interval{},
                             (request.transposed ? columns : rows).length, groupOf(rows));
   }
 
-  Group *group = nullptr;
+  /// Null for none.
+  const SharedLayout *withRings(Context &context, const RingLoop &loop) {
+    const RingDepth depth(context, loop, request.products, group->size);
+    if (!source || !depth.isWorthAsking())
+      return nullptr;
+    return shelf.find(context, *group, loop, [&] {
+      HeldMatrix<T> rows{*source};
+      // With no columns of its own, a rank sends all its entries to the owners of theirs.
+      if (request.transposed)
+        rows = transposeRemote(ColumnCut<T>(*source, {}, context.team), split, split);
+      return addRings<T>({rows.matrix, split, window ? nullptr : local.get()}, depth, loop.reach);
+    });
+  }
+
+  InspectionRequest request;
+  Group *group;
+  Split split;                     ///< Of the rows, in the latest call.
+  std::optional<Matrix<T>> source; ///< The rows of a square matrix, unless they have been dropped.
+  RingShelf shelf;
   Moves moves{group};
   HeldMatrix<T> moved;
   Memory bounds;
@@ -99,7 +124,7 @@ template <class T> struct RowBlock {
 };
 
 /// A row block with the ghosts of one product.
-template <class T> class RowBlockLayout final : public SharedLayout, Exchange {
+template <class T> class RowBlockLayout final : public InspectedLayout, Exchange {
 public:
   explicit RowBlockLayout(std::shared_ptr<RowBlock<T>> shared)
       : block(std::move(shared)), local(*block->local), border(block->border), window(block->window),
@@ -132,7 +157,15 @@ public:
     return *next;
   }
 
-  void join(Group &peers) override { block->group = &peers; }
+  const SparseLayout &withRings(Context &context, const RingLoop &loop) const override {
+    const SharedLayout *ringed = block->withRings(context, loop);
+    return ringed != nullptr ? *ringed : *this;
+  }
+
+  void join(const Split &rows) override {
+    block->group = &groupOf(rows);
+    block->split = rows;
+  }
 
 private:
   void start(const void *x) override {
@@ -199,22 +232,22 @@ const SparseLayout *sdlc_rt_inspect_rows(Context *context, const Split *rows, co
   const Inspection inspection(*context, rows->length, columns->extent, offsets, indices, values,
                               static_cast<Element>(element), {transposed != 0, reorder != 0, products},
                               settingOf(*context, *rows, *columns));
-  auto *kept = static_cast<SharedLayout *>(inspection.kept());
+  auto *kept = static_cast<InspectedLayout *>(inspection.kept());
   const int64_t stamp = kept != nullptr ? kept->stamp : 0;
   const bool differs = rows->extent != columns->extent || blockOf(*rows) != blockOf(*columns);
   const auto agreed = allreduced<4>(group, {stamp, -stamp, drawStamp(), differs}, PlannedValue::Merge::Max);
   if (kept != nullptr && agreed[0] == -agreed[1]) {
-    kept->join(group);
+    kept->join(*rows);
     return kept;
   }
-  const auto make = [&]<class T>(T) -> std::unique_ptr<SharedLayout> {
+  const auto make = [&]<class T>(T) -> std::unique_ptr<InspectedLayout> {
     return std::make_unique<RowBlockLayout<T>>(
         std::make_shared<RowBlock<T>>(inspection, *rows, *columns, agreed[3] == 0, *context));
   };
   return inspection.keep([&] {
     auto layout = inspection.matrix.element == Element::Float32 ? make(float{}) : make(double{});
     layout->stamp = agreed[2];
-    layout->join(group);
+    layout->join(*rows);
     return layout;
   });
 }
