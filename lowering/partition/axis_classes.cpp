@@ -16,12 +16,6 @@ bool cutAlike(Value a, Value b) {
   return a && b && (withoutMargins(a) == withoutMargins(b) || (matchPattern(a, m_Constant()) && areNear(a, b)));
 }
 
-/// The first position whose subscript follows an index, or -1.
-int positionOf(const Access &access, int axis) {
-  const auto *found = llvm::find_if(access.subscripts, [&](const Subscript &each) { return each.follows(axis); });
-  return found != access.subscripts.end() ? static_cast<int>(found - access.subscripts.begin()) : -1;
-}
-
 /// Whether a loop computes one slice of an array after another. It would rather have that axis whole, whatever suits
 /// the rest of the program.
 bool isRecurrence(LoopOp loop) {
@@ -37,6 +31,16 @@ bool isRecurrence(LoopOp loop) {
 }
 
 } // namespace
+
+bool hasSmallOffset(const Subscript &subscript) {
+  return subscript.kind == Kind::Affine && subscript.offset && *subscript.offset >= -kMaxGhost &&
+         *subscript.offset <= kMaxGhost;
+}
+
+int positionOf(const Access &access, int axis) {
+  const auto *found = llvm::find_if(access.subscripts, [&](const Subscript &each) { return each.follows(axis); });
+  return found != access.subscripts.end() ? static_cast<int>(found - access.subscripts.begin()) : -1;
+}
 
 AxisClasses::AxisClasses(Kernel kernel) : narrow(kernel) {
   visitInputs(kernel);
@@ -199,14 +203,13 @@ void AxisClasses::visitAccess(MapOp map, const IndexSpace &space, const Access &
   for (auto [number, subscript] : llvm::enumerate(access.subscripts)) {
     const int position = static_cast<int>(number), node = axisNode(access.array, position, map);
     const int index = subscript.kind == Kind::Affine ? indices[subscript.axis] : -1;
-    const int64_t offset = subscript.offset.value_or(INT64_MAX);
-    const bool near = index >= 0 && subscript.stride == 1 && offset >= -kMaxGhost && offset <= kMaxGhost &&
+    const bool near = index >= 0 && subscript.stride == 1 && hasSmallOffset(subscript) &&
                       cutAlike(knownExtent(access.array, position, map), space.extents[subscript.axis]);
     if (subscript.kind == Kind::Entry) {
       link(node, axisNode(map.getPattern()[1], 0, map), strength);
     } else if (near || (writes && index >= 0)) {
       // Outside loops, one copy with margins costs no more than ghosts do.
-      link(node, index, strength, !writes && repeats ? std::abs(offset) : 0);
+      link(node, index, strength, !writes && repeats ? std::abs(subscript.offset.value_or(0)) : 0);
     } else {
       root(node).misaligned = true;
     }

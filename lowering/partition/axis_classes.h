@@ -8,6 +8,10 @@ namespace sdlc::lowering {
 
 /// How far a read may be shifted and still be served by ghosts.
 constexpr int64_t kMaxGhost = 16;
+bool hasSmallOffset(const Subscript &subscript);
+
+/// The first position whose subscript follows an index, or -1.
+int positionOf(const Access &access, int axis);
 
 class AxisClasses {
 public:

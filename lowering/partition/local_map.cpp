@@ -92,8 +92,7 @@ private:
     const Axis &present = blocks.array(oldInit).axes[position];
     if (subscript.kind == Kind::Entry)
       return share.pattern.entries;
-    const bool repeats = llvm::any_of(ArrayRef(write.subscripts).take_front(position),
-                                      [&](const Subscript &earlier) { return earlier.follows(subscript.axis); });
+    const bool repeats = positionOf(write, subscript.axis) != position;
     if (share.isRegular(subscript) && !repeats && !share.indices[subscript.axis].isWhole()) {
       const Axis &index = share.indices[subscript.axis];
       Axis axis = blocks.divided(index.axisClass, present.extent);

@@ -7,11 +7,6 @@ namespace {
 
 using Kind = Subscript::Kind;
 
-bool hasSmallOffset(const Subscript &subscript) {
-  return subscript.kind == Kind::Affine && subscript.offset && *subscript.offset >= -kMaxGhost &&
-         *subscript.offset <= kMaxGhost;
-}
-
 class Read {
 public:
   Read(LocalSpace &share, const Access &read)
@@ -68,8 +63,7 @@ private:
   /// The axis, if one that is cut as the index is holds all that is read.
   std::optional<Axis> alignedAxis(int position, bool inGhosts) const {
     const Subscript &subscript = read.subscripts[position];
-    const bool repeats = llvm::any_of(ArrayRef(read.subscripts).take_front(position),
-                                      [&](const Subscript &earlier) { return earlier.follows(subscript.axis); });
+    const bool repeats = positionOf(read, subscript.axis) != position;
     if (!hasSmallOffset(subscript) || subscript.stride != 1 || repeats || !share.indices[subscript.axis].isDivided())
       return std::nullopt;
     const Axis &index = share.indices[subscript.axis], &present = source[position];
