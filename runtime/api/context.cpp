@@ -52,6 +52,13 @@ int sdlc_last_statistics(sdlc_context *context, sdlc_statistics *statistics) {
   });
 }
 
+int sdlc_last_gpu_counters(sdlc_context *context, sdlc_gpu_counters *counters) {
+  return guarded(context, [&] {
+    checkStruct(counters, "sdlc_gpu_counters");
+    *counters = context->gpuCall == context->core.call ? context->gpuCounters : sdlc_gpu_counters{sizeof *counters, -1};
+  });
+}
+
 int sdlc_last_counters(sdlc_context *context, sdlc_counters *counters) {
   return guarded(context, [&] {
     checkStruct(counters, "sdlc_counters");

@@ -35,6 +35,11 @@ struct sdlc_context {
   /// Identifies the context to sparse handles. They share it, so no later context can have the same address.
   std::shared_ptr<const int> identity = std::make_shared<int>();
 
+  std::unique_ptr<sdlc::rt::Derived> gpu; ///< Null until a kernel for a GPU opens one. Only those know more of it.
+  std::string gpuName;
+  sdlc_gpu_counters gpuCounters{};
+  int64_t gpuCall = -1; ///< The call that those count.
+
   // Kept between calls, so that a small call allocates nothing.
   std::vector<sdlc::rt::Slot> slots;
   std::vector<sdlc::rt::Buffer> borrowed;

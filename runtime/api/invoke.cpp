@@ -1,6 +1,7 @@
 #include "runtime/api/invoke.h"
 
 #include "runtime/api/architecture.h"
+#include "runtime/api/offload.h"
 #include "runtime/api/results.h"
 #include "runtime/api/slots.h"
 #include "runtime/api/sparse.h"
@@ -112,10 +113,18 @@ void invoke(sdlc_context &context, const sdlc_kernel &kernel, const std::functio
   deliverResults(context.core.pool, kernel, results, outputs);
 }
 
+void invokeHere(sdlc_context &context, const sdlc_kernel &kernel, const std::function<Schedule> &schedule,
+                const void *const *inputs, void *const *outputs) {
+  if (kernel.layout_version == SDLC_LAYOUT_VERSION && offloadOf(kernel) != nullptr)
+    offloadOf(kernel)->invoke(context, kernel, inputs, outputs);
+  else
+    invoke(context, kernel, schedule, inputs, outputs);
+}
+
 } // namespace sdlc::rt
 
 int sdlc_invoke(sdlc_context *context, const sdlc_kernel *kernel, const void *const *inputs, void *const *outputs) {
   using namespace sdlc::rt;
-  return guarded(context,
-                 [&] { invoke(*context, *kernel, reinterpret_cast<Schedule *>(kernel->schedule), inputs, outputs); });
+  return guarded(
+      context, [&] { invokeHere(*context, *kernel, reinterpret_cast<Schedule *>(kernel->schedule), inputs, outputs); });
 }

@@ -18,4 +18,8 @@ inline std::span<const sdlc_parameter> outputsOf(const sdlc_kernel &kernel) {
 void invoke(sdlc_context &context, const sdlc_kernel &kernel, const std::function<Schedule> &schedule,
             const void *const *inputs, void *const *outputs);
 
+/// A call in this process alone: on a GPU if the kernel was built for one, and otherwise through `schedule`.
+void invokeHere(sdlc_context &context, const sdlc_kernel &kernel, const std::function<Schedule> &schedule,
+                const void *const *inputs, void *const *outputs);
+
 } // namespace sdlc::rt

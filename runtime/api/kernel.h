@@ -46,6 +46,8 @@ typedef struct {
   int32_t option_count;
   const sdlc_option *options;
   int32_t progress;
+  const void *image;   /* An rt::gpu::Image, and */
+  const void *offload; /* an rt::Offload; both are null unless the kernel was built for a GPU. */
 } sdlc_kernel;
 
 /* An input points to a scalar, a DLTensor or an sdlc_sparse. An output is null, or points to a scalar, a

@@ -53,17 +53,18 @@ std::unique_ptr<sdlc_sparse> takeMatrix(BufferPool &pool, const sdlc_parameter &
 
 std::unique_ptr<OwnedTensor> takeTensor(BufferPool &pool, const sdlc_parameter &parameter, const Slot *slots) {
   const std::span<const int64_t> shape = shapeIn(slots, parameter);
-  uint64_t bytes = bytesOf(parameter.dtype); // An empty array's other extents may overflow.
-  for (int64_t extent : shape)
-    bytes *= extent;
   return std::make_unique<OwnedTensor>(
-      OwnedTensor{takeMemory(pool, slots[0].buffer, static_cast<int64_t>(bytes)), {shape.begin(), shape.end()}});
+      OwnedTensor{takeMemory(pool, slots[0].buffer, denseBytes(parameter, slots)), {shape.begin(), shape.end()}});
 }
 
-void prepareCopy(BufferPool &pool, const sdlc_parameter &parameter, Slot *slots, const Tensor &destination) {
+void requireShape(const sdlc_parameter &parameter, const Slot *slots, const Tensor &destination) {
   if (!std::ranges::equal(destination.shape(), shapeIn(slots, parameter)))
     refuse("the result {} has shape {} but its buffer has shape {}; resize it, or pass a zeroed DLManagedTensor",
            parameter.name, shapeText(shapeIn(slots, parameter)), shapeText(destination.shape()));
+}
+
+void prepareCopy(BufferPool &pool, const sdlc_parameter &parameter, Slot *slots, const Tensor &destination) {
+  requireShape(parameter, slots, destination);
   // A result that is an input unchanged lies in the caller's memory, which writing another result may overwrite.
   if (slots[0].buffer->isBorrowed()) {
     Buffer *copy = pool.acquire(destination.bytes());
@@ -125,6 +126,13 @@ void checkDestinations(const sdlc_context &context, const sdlc_kernel &kernel, v
         refuse("the buffers for {} and {} overlap; give each its own", kernel.outputs[earlier].name, parameter.name);
     }
   }
+}
+
+void checkShapes(const sdlc_kernel &kernel, Slot *slots, void *const *outputs) {
+  forEachWanted(kernel, slots, outputs, [&](int k, const sdlc_parameter &parameter, const Slot *own) {
+    if (const DLTensor *destination = destinationOf(parameter, outputs[k]))
+      requireShape(parameter, own, Tensor(destination, parameter));
+  });
 }
 
 void deliverResults(BufferPool &pool, const sdlc_kernel &kernel, Slot *slots, void *const *outputs) {

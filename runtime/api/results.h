@@ -10,6 +10,9 @@ const DLTensor *destinationOf(const sdlc_parameter &parameter, const void *outpu
 /// Before a call: refuses callers' buffers of the wrong kind, and those that overlap each other or a sparse input.
 void checkDestinations(const sdlc_context &context, const sdlc_kernel &kernel, void *const *outputs);
 
+/// After a schedule: refuses callers' buffers of another shape than their results. `deliverResults` does so too.
+void checkShapes(const sdlc_kernel &kernel, Slot *slots, void *const *outputs);
+
 /// Hands a schedule's results to the caller: all of them, or none if it throws.
 void deliverResults(BufferPool &pool, const sdlc_kernel &kernel, Slot *slots, void *const *outputs);
 

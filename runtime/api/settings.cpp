@@ -4,19 +4,24 @@
 #include "runtime/planner/machine_file.h"
 
 #include <charconv>
+#include <climits>
 #include <iterator>
 #include <sstream>
 
 namespace sdlc::rt {
 
+std::optional<int64_t> parseWhole(std::string_view text, int64_t least, int64_t most) {
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number < least || number > most)
+    return std::nullopt;
+  return number;
+}
+
 std::optional<int> parseSteps(std::string_view text) {
   if (text == "auto" || text == "off")
     return text == "auto" ? Context::kAutoSteps : Context::kNoSteps;
-  int steps = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), steps);
-  if (error != std::errc() || end != text.end() || steps < 1 || steps > 1024)
-    return std::nullopt;
-  return steps;
+  return parseWhole(text, 1, 1024);
 }
 
 void Settings::describeMachine(const std::string &path) {
@@ -39,8 +44,17 @@ int sdlc_set_option(sdlc_context *context, const char *name, const char *value) 
     } else if (option == "split") {
       std::istringstream words(text);
       settings.splits.assign(std::istream_iterator<std::string>(words), {});
+    } else if (option == "device") {
+      const std::optional<int> number = parseWhole(text, 0, INT_MAX);
+      if (!text.empty() && !number)
+        refuse("device needs the number of a GPU, from 0, not '{}'", text);
+      settings.device = number.value_or(-1);
     } else {
-      refuse("there is no option '{}'; the options are s-step, machine and split", option);
+      refuse("there is no option '{}'; the options are s-step, machine, split and device", option);
     }
   });
+}
+
+int sdlc_set_stream(sdlc_context *context, void *stream) {
+  return sdlc::rt::guarded(context, [&] { context->settings.stream = stream; });
 }

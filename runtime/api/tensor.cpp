@@ -62,6 +62,12 @@ int64_t elementCount(std::span<const int64_t> shape, const char *name) {
   return count;
 }
 
+int32_t deviceTypeOf(const DLTensor &tensor) {
+  int32_t type = 0;
+  std::memcpy(&type, &tensor.device.device_type, sizeof type);
+  return type;
+}
+
 static const DLTensor &nonNull(const DLTensor *tensor, const char *name) {
   if (tensor == nullptr)
     refuse("{} is null; pass a DLTensor", name);
@@ -70,9 +76,7 @@ static const DLTensor &nonNull(const DLTensor *tensor, const char *name) {
 
 Tensor::Tensor(const DLTensor *given, const sdlc_parameter &parameter) : tensor(nonNull(given, parameter.name)) {
   const char *name = parameter.name;
-  // A C caller may have stored a device type that this version of the enumeration lacks.
-  int32_t device = 0;
-  std::memcpy(&device, &tensor.device.device_type, sizeof device);
+  const int32_t device = deviceTypeOf(tensor);
   if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost)
     refuse("{} is on device type {}; pass memory of the host, with device_type kDLCPU", name, device);
   if (!sameType(tensor.dtype, parameter.dtype))

@@ -28,6 +28,9 @@ std::string shapeText(std::span<const int64_t> shape);
 /// Refuses a shape that no array can have.
 int64_t elementCount(std::span<const int64_t> shape, const char *name);
 
+/// A C caller may have stored a device type that this version of the enumeration lacks.
+int32_t deviceTypeOf(const DLTensor &tensor);
+
 /// The addresses from `begin` up to `end`.
 struct Footprint {
   uintptr_t begin = 0;

@@ -93,6 +93,7 @@ public:
   void reclaim();
   /// Frees the memory of all idle buffers.
   void trim();
+  int64_t idleSize() const { return idleBytes; }
 
 private:
   int64_t bytesInUse() const;

@@ -19,6 +19,13 @@ int64_t privateBytes() {
   return (resident - shared) * sysconf(_SC_PAGESIZE);
 }
 
+[[noreturn]] void failFor(int64_t bytes, const std::string &circumstances) {
+  fail("out of memory: an array needs {} ({} bytes){}; use a smaller problem or more memory", amount(bytes), bytes,
+       circumstances);
+}
+
+} // namespace
+
 std::string amount(int64_t bytes) {
   constexpr const char *kUnits[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   int unit = 0;
@@ -26,13 +33,6 @@ std::string amount(int64_t bytes) {
     ++unit;
   return fmt::format("{:.1f} {}", std::ldexp(static_cast<double>(bytes), -10 * (unit + 1)), kUnits[unit]);
 }
-
-[[noreturn]] void failFor(int64_t bytes, const std::string &circumstances) {
-  fail("out of memory: an array needs {} ({} bytes){}; use a smaller problem or more memory", amount(bytes), bytes,
-       circumstances);
-}
-
-} // namespace
 
 int64_t controlGroupLimit(const std::string &root) {
   int64_t least = INT64_MAX;

@@ -12,6 +12,9 @@ int64_t controlGroupLimit(const std::string &root = "");
 /// The most that this process can ever hold, swap included.
 int64_t memoryLimit();
 
+/// Bytes for a message, as "1.5 GiB".
+std::string amount(int64_t bytes);
+
 /// Fails, saying how much was needed.
 [[noreturn]] void outOfMemory(int64_t bytes);
 

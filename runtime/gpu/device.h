@@ -12,6 +12,10 @@
 #include <typeindex>
 #include <utility>
 
+namespace sdlc::rt {
+class Team;
+}
+
 namespace sdlc::rt::gpu {
 
 namespace driver {
@@ -50,7 +54,8 @@ struct Grid {
   bool together = false; ///< A cooperative launch, of at most `residentBlocks`, whose blocks may wait for each other.
 };
 
-/// Any failure is an Error. Except for its constructor and destructor, use it only while a Device::Call lasts.
+/// Any failure is an Error. Except for its constructor, its destructor and `load`, use it only while a Device::Call
+/// lasts.
 class Device {
 public:
   /// A negative number stands for SDLC_GPU_DEVICE, or else for the local rank that an MPI launcher or Slurm gives,
@@ -63,8 +68,8 @@ public:
   /// its end the device is idle and every buffer of the pool is released.
   class Call {
   public:
-    /// The work goes to the caller's stream, if one is given; null is the default stream.
-    explicit Call(Device &device, void *const *stream = nullptr);
+    /// The work goes to the caller's stream, if one is given; null is the default stream. A team speeds up copies.
+    explicit Call(Device &device, void *const *stream = nullptr, Team *team = nullptr);
     Call(const Call &) = delete;
     ~Call();
 
@@ -116,6 +121,8 @@ public:
   /// A generated kernel, which has a parameter for each of the first kMaxDirectWords, and if there are more, then the
   /// address of the rest. It may touch an input only through a word that points into it.
   void launchWords(const Image &image, const char *kernel, Grid grid, std::span<const int64_t> words);
+  /// Loads an image before its first launch, or says why this GPU cannot run it.
+  void load(const Image &image);
   /// How many blocks of the kernel the whole device holds at once; at least 1.
   int64_t residentBlocks(const Image &image, const char *kernel);
 
@@ -132,8 +139,8 @@ public:
     return *static_cast<T *>(kept.get());
   }
 
-  /// Copies an input when something first needs it, beside the kernels that run by then. `to` must have been acquired
-  /// before this call's first launch, and `from` must last until its end.
+  /// Copies an input when something first needs it, beside the kernels that run by then. `to` and `from` must last
+  /// until the call's end.
   void receiveInput(void *to, const void *from, int64_t bytes);
   void sendInputs();
   /// As `download`, but counted as a result.
@@ -145,6 +152,7 @@ public:
 private:
   /// The first two parameters are filled in here.
   void launchWith(const Image &image, const char *kernel, Grid grid, const void **parameters);
+  void sendInputsAt(std::span<const int64_t> addresses);
   std::shared_ptr<void> &attachmentOf(std::type_index type);
 
   struct State;

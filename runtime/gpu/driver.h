@@ -97,6 +97,9 @@ using Address = void *;
   X(pushContext, cuCtxPushCurrent_v2, (CudaContext context))                                                           \
   X(popContext, cuCtxPopCurrent_v2, (CudaContext * context))
 
+/// CU_MEMHOSTREGISTER_READ_ONLY, which memory that is mapped read-only needs.
+constexpr int kCudaRegisterReadOnly = 8;
+
 /// hipDeviceProp_tR0600, of ROCm 6 and later.
 struct alignas(8) HipProperties {
   char before[1160];
@@ -127,6 +130,9 @@ struct Driver {
   static const Driver &of(Platform platform);
   /// Fails, with the driver's own words, unless `status` is kSuccess. `action` follows "could not".
   void check(Status status, const char *action) const;
+  /// For a failure that is tolerated: HIP would otherwise report it to the next caller of hipGetLastError.
+  bool succeeds(Status status) const;
+  std::string describe(Status status) const;
 
   // NOLINTBEGIN(bugprone-macro-parentheses)
 #define SDLC_OWN(member, symbol, parameters) Status(*member) parameters = nullptr;

@@ -1,6 +1,7 @@
 #include "runtime/program/run.h"
 
 #include "runtime/api/architecture.h"
+#include "runtime/api/offload.h"
 #include "runtime/program/call.h"
 #include "runtime/program/monitor.h"
 #include "runtime/program/plot.h"
@@ -41,7 +42,7 @@ public:
   void call() override {
     results.clear();
     results = program::call(kernel, arguments, [&](const void *const *inputs, void *const *outputs) {
-      rt::invoke(context, kernel, schedule, inputs, outputs);
+      rt::invokeHere(context, kernel, schedule, inputs, outputs);
     });
     for (size_t k = 0; k < results.size(); ++k)
       if (kernel.outputs[k].squeezes && results[k].shape.back() == 1)
@@ -87,7 +88,10 @@ void run(Request &request, sdlc_context &context, Runner &runner) {
   context.settings = request.settings;
   rt::Team &team = context.core.team;
   team.run(team.size(), [](int) {}); // Starting threads can take milliseconds, and belongs to no call.
+  if (const rt::Offload *offload = rt::offloadOf(kernel))
+    runner.together([&] { offload->prepare(context, kernel); });
   RunRecord record{kernel.name, team.size()};
+  record.gpuName = context.gpuName;
   record.readSeconds = secondsOf([&] { runner.read(request.inputs); });
   Monitor monitor(context.core, request.plot.has_value());
   {
@@ -97,7 +101,7 @@ void run(Request &request, sdlc_context &context, Runner &runner) {
     for (int repetition = 0; repetition < request.options.repeat; ++repetition) {
       monitor.clear();
       const double seconds = secondsOf([&] { runner.call(); });
-      record.calls.push_back({seconds, context.core.statistics});
+      record.calls.push_back({seconds, context.core.statistics, context.gpuCounters});
     }
   }
   record.writeSeconds = secondsOf([&] { runner.save(request.destinations); });

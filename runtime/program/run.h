@@ -33,6 +33,8 @@ public:
   /// Lets go of the arguments first.
   virtual void save(const Destinations &destinations) = 0;
   virtual Summary summarize(size_t result) = 0;
+  /// Runs `work`, whose failure on any rank is then thrown on all.
+  virtual void together(const std::function<void()> &work) { work(); }
   /// Adds what only ranks have.
   virtual void complete(RunRecord &record) {}
 };

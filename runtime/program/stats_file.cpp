@@ -18,6 +18,24 @@ int64_t peakMemoryBytes() {
   return kibibytes * 1024;
 }
 
+static nlohmann::ordered_json gpuJson(const std::string &name, const sdlc_gpu_counters &counters) {
+  return {{"name", name},
+          {"device", counters.device},
+          {"launches", counters.launches},
+          {"library_calls", counters.library_calls},
+          {"synchronizations", counters.synchronizations},
+          {"input_copies", counters.input_copies},
+          {"input_bytes", counters.input_bytes},
+          {"result_copies", counters.result_copies},
+          {"result_bytes", counters.result_bytes},
+          {"other_uploads", counters.other_uploads},
+          {"other_upload_bytes", counters.other_upload_bytes},
+          {"other_downloads", counters.other_downloads},
+          {"other_download_bytes", counters.other_download_bytes},
+          {"streamed_bytes", counters.streamed_bytes},
+          {"host_operations", counters.host_operations}};
+}
+
 static void addRanks(nlohmann::ordered_json &json, const RunRecord &record) {
   using Traffic = sdlc_counters;
   json["ranks"] = record.peakMemoryBytes.size();
@@ -58,6 +76,8 @@ std::string statsJson(const RunRecord &record) {
                               {"accepted_steps", first.statistics.acceptedSteps},
                               {"fallback_steps", first.statistics.fallbackSteps}};
   addRanks(json, record);
+  if (!record.gpuName.empty())
+    json["gpu"] = gpuJson(record.gpuName, first.gpu);
   for (const RunRecord::Call &call : record.calls) {
     json["call_seconds"].push_back(call.seconds);
     json["call_inspection_seconds"].push_back(call.statistics.inspectionSeconds);

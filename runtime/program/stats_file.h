@@ -13,6 +13,7 @@ struct RunRecord {
   struct Call {
     double seconds;
     rt::Statistics statistics;
+    sdlc_gpu_counters gpu;
   };
   std::string kernel;
   int threads = 0;
@@ -20,6 +21,8 @@ struct RunRecord {
   double writeSeconds = 0;
   std::vector<Call> calls;
   std::vector<int64_t> peakMemoryBytes; ///< For each rank.
+
+  std::string gpuName; ///< Empty for the CPU.
 
   std::vector<int> grid;
   /// For each input array, how many blocks each axis has.

@@ -34,7 +34,7 @@ struct Inspection::KeptLayout : Derived {
   Key key{};
   bool transposed = false;
   int64_t lastCall = 0;
-  std::unique_ptr<SparseLayout> layout;
+  std::shared_ptr<void> layout;
 };
 
 Inspection::Inspection(Context &context, int64_t rows, int64_t columns, Buffer *offsets, Buffer *indices,
@@ -53,20 +53,20 @@ Inspection::Inspection(Context &context, int64_t rows, int64_t columns, Buffer *
       // The youngest of the three goes first, as a rule, and takes the layout with it.
       shelf(std::ranges::max({values, indices, offsets}, {}, &Buffer::generation)->derived) {}
 
-SparseLayout *Inspection::kept() const {
+void *Inspection::findKept() const {
   for (const auto &derived : shelf | std::views::reverse) {
-    if (auto &known = static_cast<KeptLayout &>(*derived); known.key == key) {
-      known.lastCall = context.call;
-      return known.layout.get();
+    if (auto *known = dynamic_cast<KeptLayout *>(derived.get()); known != nullptr && known->key == key) {
+      known->lastCall = context.call;
+      return known->layout.get();
     }
   }
   return nullptr;
 }
 
-const SparseLayout *Inspection::keep(const std::function<std::unique_ptr<SparseLayout>()> &make) const {
+void *Inspection::keepAny(const std::function<std::shared_ptr<void>()> &make) const {
   std::erase_if(shelf, [&](const auto &derived) {
-    const auto &known = static_cast<const KeptLayout &>(*derived);
-    return known.lastCall != context.call && known.transposed == request.transposed;
+    const auto *known = dynamic_cast<const KeptLayout *>(derived.get());
+    return known != nullptr && known->lastCall != context.call && known->transposed == request.transposed;
   });
 
   const auto start = std::chrono::steady_clock::now();

@@ -41,7 +41,7 @@ target_link_libraries(sdlc PRIVATE sdlc-program nlohmann_json::nlohmann_json xxh
 add_custom_target(sdlc-serial-tools)
 add_dependencies(sdlc-serial-tools sdlc sdlc-frontend sdlc-interp)
 add_custom_target(sdlc-tools)
-add_dependencies(sdlc-tools sdlc-serial-tools sdlc-runtime-mpi sdlc-distributed-program sdlc-distributed-files)
+add_dependencies(sdlc-tools sdlc-serial-tools sdlc-gpu sdlc-runtime-mpi sdlc-distributed-program sdlc-distributed-files)
 if(TARGET sdlc-smpi)
   add_dependencies(sdlc-tools sdlc-smpi)
 endif()

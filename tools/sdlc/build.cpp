@@ -10,7 +10,7 @@ namespace {
 
 /// The functions of the headers in sdlc/. A shared library exports these and the kernel's own, and nothing else.
 constexpr const char *kInterface =
-    "sdlc_context_create sdlc_context_destroy sdlc_set_option sdlc_last_error "
+    "sdlc_context_create sdlc_context_destroy sdlc_set_option sdlc_set_stream sdlc_last_error sdlc_last_gpu_counters "
     "sdlc_last_statistics sdlc_last_counters sdlc_sparse_create sdlc_sparse_destroy sdlc_sparse_view";
 constexpr const char *kMpiInterface =
     "sdlc_mpi_attach sdlc_mpi_attach_fortran sdlc_mpi_sparse_create sdlc_mpi_sparse_rows";
@@ -69,7 +69,10 @@ private:
   void makeStaticLibrary(const Command &objects) {
     const std::string library = product("lib" + name + ".a");
     fs::copy_file(code.runtimeLibrary(), library);
-    require(Command{configuration::kArchiver, "qs", library} + objects, options.verbose);
+    // Only LLVM's archiver can add the members of other archives.
+    require(options.isGpu() ? Command{configuration::kLlvmArchiver, "qsL", library} + objects + code.gpuLibraries()
+                            : Command{configuration::kArchiver, "qs", library} + objects,
+            options.verbose);
   }
 
   void makeSharedLibrary(const Command &objects) {

@@ -117,19 +117,21 @@ std::string prototype(const sdlc_kernel &kernel, bool blocks) {
 }
 
 /// Defines `description`. Its symbols are renamed, since `sdlc run` takes kernels whose names C cannot spell.
-std::string description(const sdlc_kernel &kernel, bool mpi) {
+std::string description(const sdlc_kernel &kernel, const CompileOptions &options) {
   return fmt::format(R"(#include "runtime/api/kernel.h"
 #include "sdlc/blocks.h"
 void schedule(void) __asm__("sdlc_schedule_" {0});
 extern const char model[] __asm__("sdlc_model_" {0});
+extern const char image[] __asm__("sdlc_image_" {0}), sdlc_gpu_offload[];
 {1}{2}static const sdlc_kernel description = {{
   SDLC_LAYOUT_VERSION, {3}, {0}, {4}, {5}, inputs, outputs, schedule, {6}, {7},
-  .option_count = {8}, .options = options, .progress = {9}}};
+  .option_count = {8}, .options = options, .progress = {9}{10}}};
 )",
                      quoted(kernel.name), table("inputs", rt::inputsOf(kernel)),
                      table("outputs", rt::outputsOf(kernel)) + optionTable(kernel), kernel.x86_level,
-                     kernel.input_count, kernel.output_count, kernel.s_step, mpi ? "model" : "0", kernel.option_count,
-                     kernel.progress);
+                     kernel.input_count, kernel.output_count, kernel.s_step, options.mpi ? "model" : "0",
+                     kernel.option_count, kernel.progress,
+                     options.isGpu() ? ", .image = image, .offload = sdlc_gpu_offload" : "");
 }
 
 std::string definition(const sdlc_kernel &kernel, bool mpi, bool blocks) {
@@ -184,13 +186,14 @@ extern "C" {{
                      mpi ? onRanks : "");
 }
 
-std::string glueSource(const sdlc_kernel &kernel, bool mpi) {
-  return description(kernel, mpi) + definition(kernel, mpi, false) + (mpi ? definition(kernel, mpi, true) : "");
+std::string glueSource(const sdlc_kernel &kernel, const CompileOptions &options) {
+  const bool mpi = options.mpi;
+  return description(kernel, options) + definition(kernel, mpi, false) + (mpi ? definition(kernel, mpi, true) : "");
 }
 
-std::string programSource(const sdlc_kernel &kernel, bool mpi) {
+std::string programSource(const sdlc_kernel &kernel, const CompileOptions &options) {
   return fmt::format("{}int main(int argc, char **argv) {{ return sdlc_{}program_main(&description, argc, argv); }}\n",
-                     description(kernel, mpi), mpi ? "mpi_" : "");
+                     description(kernel, options), options.mpi ? "mpi_" : "");
 }
 
 } // namespace sdlc::tool

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/api/kernel.h"
+#include "tools/sdlc/options.h"
 
 #include <string>
 
@@ -16,9 +17,9 @@ bool isCName(const std::string &name);
 std::string headerSource(const sdlc_kernel &kernel, bool mpi);
 
 /// The C functions of that header, which pass their arguments and the kernel's description to the runtime.
-std::string glueSource(const sdlc_kernel &kernel, bool mpi);
+std::string glueSource(const sdlc_kernel &kernel, const CompileOptions &options);
 
 /// The `main` of the kernel's program.
-std::string programSource(const sdlc_kernel &kernel, bool mpi);
+std::string programSource(const sdlc_kernel &kernel, const CompileOptions &options);
 
 } // namespace sdlc::tool

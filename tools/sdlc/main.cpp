@@ -35,13 +35,26 @@ A solver's name can take the place of FILE.cpp, as in `sdlc run cg A=matrix.mtx 
 `sdlc COMMAND --help` lists a command's options, and `sdlc run FILE.cpp --help` the kernel's inputs too.
 )";
 
+void checkArch(const CommandLine &line, const CompileOptions &options) {
+  const std::vector<std::string> known = !options.isGpu()
+                                             ? Command{"native", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"}
+                                         : options.target.starts_with("cuda") ? Command{"sm_80", "sm_90"}
+                                                                              : Command{"gfx90a", "gfx942"};
+  const Command given = options.isGpu() ? split(options.arch, ',') : Command{options.arch};
+  for (const std::string &arch : given.empty() ? Command{""} : given)
+    if (options.arch != "native" && std::ranges::find(known, arch) == known.end())
+      line.reject(fmt::format("--arch cannot be '{}' for --target {}; {}", arch, options.target,
+                              program::suggest(arch, known, "choices")));
+}
+
 /// Adds the options that all commands share, and parses. Returns the words that follow the source file.
 std::vector<std::string> parse(CommandLine &line, Words words, CompileOptions &options) {
   line.text("--kernel", "NAME", options.kernel, "The kernel, if the file exports several");
   line.choice("--target", options.target, {"cpu", "interp", "cuda", "hip", "cuda-sim", "hip-sim"},
-              "cpu (default), or interp for the reference interpreter");
-  line.choice("--arch", options.arch, {"native", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"},
-              "native (default), x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
+              "cpu (default), cuda, hip, their simulators cuda-sim and hip-sim, or interp: the reference interpreter");
+  line.text("--arch", "NAME", options.arch,
+            "native (default), x86-64-v2, x86-64-v3, x86-64-v4 or aarch64; for a GPU, some of sm_80,sm_90 or of "
+            "gfx90a,gfx942 (default: both)");
   line.flag("--check-finite", options.checkFinite, "Stop at the first NaN or infinity, and name its line");
   line.texts("--type", "NAME=TYPE", options.types,
              "For an input that follows its file: dense or sparse, float32 or float64, or both with a comma");
@@ -50,8 +63,7 @@ std::vector<std::string> parse(CommandLine &line, Words words, CompileOptions &o
   line.flag("--verbose", options.verbose, "Show each tool that runs, and its messages in full");
   line.flag("--mpi", options.mpi, "Partition the kernel, so that it runs on any number of MPI ranks");
   std::vector<std::string> operands = line.parse(words);
-  if (options.target != "cpu" && options.target != "interp")
-    rt::fail("the target {} is not available in this version; use cpu or interp", options.target);
+  checkArch(line, options);
   if (!operands.empty() && (operands[0].find('=') == std::string::npos || fs::exists(operands[0]))) {
     options.source = findSource(operands[0]);
     operands.erase(operands.begin());
@@ -86,8 +98,8 @@ bool wantsRemarks(const CompileOptions &options, std::optional<int> sStep) {
   return options.verbose || sStep > rt::Context::kNoSteps;
 }
 
-/// Runs the kernel's MPI program: on new ranks, or as one of those that a launcher has started this command on.
-void runOnRanks(Module &module, const program::RunOptions &running) {
+/// Runs the kernel's program: on new ranks, as one of those that a launcher has started this command on, or alone.
+void runProgram(Module &module, const program::RunOptions &running) {
   const bool isLaunched = program::launchedRanks() > 0;
   const NativeKernel code = module.native();
   code.requireRunnable();
@@ -113,6 +125,7 @@ void runCommand(Words words) {
       options.mpi || !running.splits.empty() || (running.ranks > 0 ? running.ranks : program::launchedRanks()) > 1;
   // Ranks that a launcher has started must all run the same code, whichever of them has a terminal.
   options.progress = !running.plot.empty() || (isatty(STDERR_FILENO) != 0 && program::launchedRanks() == 0);
+  options.onlyHoist = !options.mpi && running.sStep <= rt::Context::kNoSteps;
   options.remarks = wantsRemarks(options, running.sStep) && program::isFirstLaunched();
   if (options.mpi && options.target == "interp")
     rt::fail("the target interp runs in one process; leave out --ranks and --split, or under mpirun add --ranks 1");
@@ -123,8 +136,8 @@ void runCommand(Words words) {
     return;
   }
   module.specialize();
-  if (options.mpi)
-    return runOnRanks(module, running);
+  if (options.mpi || options.isGpu())
+    return runProgram(module, running);
   const sdlc_kernel kernel = module.kernel();
   program::run(kernel, running, [&] { return load(options, module.cache, module.traced.module, kernel.name); });
 }
@@ -161,7 +174,7 @@ void buildCommand(Words words) {
   options.mpi = options.mpi || options.smpi;
   // Built code travels, and checks only the level of the CPU that it finds, so it must use no other feature of this
   // one.
-  if (const int level = rt::hostX86Level(); options.arch == "native")
+  if (const int level = rt::hostX86Level(); options.arch == "native" && !options.isGpu())
     options.arch = level > 0 ? fmt::format("x86-64-v{}", std::max(level, 2)) : "aarch64";
   Module module(options);
   refuseRunTimeInputs(line, module.kernel(), options);
@@ -172,7 +185,8 @@ void buildCommand(Words words) {
   if (!depfile.empty())
     writeFile(depfile,
               dependencyRule(fs::path(folder) / fmt::format("{}.h", kernel.name),
-                             module.traced.watched + Command{installed("bin/sdlc-compile"), code.runtimeLibrary()}));
+                             module.traced.watched + Command{installed("bin/sdlc-compile"), code.runtimeLibrary()} +
+                                 code.gpuLibraries()));
 }
 
 void emitCommand(Words words) {

@@ -8,6 +8,7 @@
 #include "tools/sdlc/c_source.h"
 #include "tools/sdlc/installation.h"
 
+#include <algorithm>
 #include <fstream>
 #include <utility>
 
@@ -49,9 +50,15 @@ NativeKernel::NativeKernel(const CompileOptions &options, Cache &cache, fs::path
     : options(options), cache(cache), module(std::move(module)), name(std::move(name)) {}
 
 Command NativeKernel::lowering() const {
-  Command command{installed("bin/sdlc-compile"), module, "--kernel", name, "--arch", options.arch};
+  Command command{installed("bin/sdlc-compile"), module, "--kernel", name};
+  if (options.isGpu())
+    command = command + Command{"--target", options.target};
+  if (!options.isGpu() || options.arch != "native")
+    command = command + Command{"--arch", options.arch};
   if (options.checkFinite)
     command.emplace_back("--check-finite");
+  if (options.onlyHoist)
+    command.emplace_back("--only-hoist");
   if (options.mpi)
     command.emplace_back("--mpi");
   return command;
@@ -66,6 +73,7 @@ std::string NativeKernel::emit(const std::string &stage) const {
 }
 
 fs::path NativeKernel::object() const {
+  gpuLibraries(); // A target that this build lacks is refused before the compiler runs.
   const Command command = lowering();
   const auto key = [&] { return Digest().texts(command).contents(command[0]).contents(module).texts(hostCpu()); };
   std::optional<std::string> remarks;
@@ -105,16 +113,16 @@ sdlc_kernel NativeKernel::described(sdlc_kernel kernel) const {
 }
 
 std::string NativeKernel::glue(const sdlc_kernel &kernel, const Scratch &work) const {
-  return compileC(glueSource(described(kernel), options.mpi), work / "sdlc_glue");
+  return compileC(glueSource(described(kernel), options), work / "sdlc_glue");
 }
 
 fs::path NativeKernel::program(const sdlc_kernel &kernel) const {
   const fs::path code = object();
-  const std::string source = programSource(described(kernel), options.mpi);
+  const std::string source = programSource(described(kernel), options);
   const Command libraries = programLibraries(options.mpi);
   const auto key = [&] {
     Digest digest = Digest().text(source).contents(code).contents(runtimeLibrary()).identity("/proc/self/exe");
-    for (const std::string &library : libraries)
+    for (const std::string &library : libraries + gpuLibraries())
       digest.contents(library);
     return digest;
   };
@@ -132,7 +140,7 @@ void NativeKernel::linkSimulated(const sdlc_kernel &kernel, const std::string &o
     rt::fail("--smpi needs SimGrid; install libsimgrid-dev, then run `cmake {0} && cmake --build {0}`",
              installedPath("").string());
   link(Command{"-shared", "-Wl,-Bsymbolic",
-               compileC(programSource(described(kernel), true), cache.scratch() / "sdlc_main"), object(),
+               compileC(programSource(described(kernel), options), cache.scratch() / "sdlc_main"), object(),
                "-Wl,--whole-archive", calls, "-Wl,--no-whole-archive,--exclude-libs,ALL", "-lsimgrid"} +
            programLibraries(true) + split(configuration::kFormatsLibraries, ';'),
        output);
@@ -152,6 +160,8 @@ fs::path NativeKernel::loadable() const {
 }
 
 int NativeKernel::x86Level() const {
+  if (options.isGpu())
+    return rt::hostX86Level() > 0 ? 2 : 0;
   if (options.arch == "native")
     return rt::hostX86Level();
   return options.arch.starts_with("x86-64-v") ? options.arch.back() - '0' : 0;
@@ -174,6 +184,16 @@ std::string NativeKernel::runtimeLibrary() const {
   return library;
 }
 
+Command NativeKernel::gpuLibraries() const {
+  if (!options.isGpu())
+    return {};
+  if (std::ranges::count(split(configuration::kGpuTargets, ';'), options.target) == 0)
+    rt::fail("--target {} needs {}, which this build of sdlc did not find; run `tools/setup --all` and build it again",
+             options.target,
+             options.target.starts_with("cuda") ? "CUDA's ptxas and libdevice" : "ROCm's device libraries");
+  return {installed("lib/libsdlc-gpu.a"), installed("lib/libsdlc-units-" + options.target + ".a")};
+}
+
 Command NativeKernel::compiler() const {
   return isForeign() ? Command{configuration::kCompiler, "--target=aarch64-linux-gnu"}
                      : Command{configuration::kCompiler};
@@ -185,7 +205,7 @@ void NativeKernel::link(const Command &inputs, const std::string &output) const 
       Command{"-lsleef", "-lhwy_contrib", "-lhwy"} + split(options.mpi ? configuration::kMpiLibraries : "", ';');
   const Command own = isForeign() ? Command{} : split(configuration::kSanitizerFlags, ';') + libraries;
   require(compiler() + split(configuration::kLinkerFlags, ';') + Command{"-Wl,--as-needed,--gc-sections"} + inputs +
-              Command{runtimeLibrary(), "-lgomp", "-o", output} + own,
+              gpuLibraries() + Command{runtimeLibrary(), "-lgomp", "-o", output} + own,
           options.verbose);
 }
 

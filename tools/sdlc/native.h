@@ -30,6 +30,8 @@ public:
   /// Whether the code is for another instruction set than this machine's.
   bool isForeign() const;
   std::string runtimeLibrary() const;
+  /// The archives that code for a GPU links too; none for the CPU.
+  Command gpuLibraries() const;
   /// The compiler for the kernel's instruction set.
   Command compiler() const;
   /// Links `inputs` with the runtime and what that needs.

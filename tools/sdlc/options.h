@@ -21,8 +21,11 @@ struct CompileOptions {
   bool smpi = false;        ///< Whether to link the program for SimGrid's simulated MPI too.
   std::optional<int> sStep; ///< The default of built code, as rt::Context::sStep.
   bool remarks = false;     ///< Whether to show why loops were not rewritten.
+  bool onlyHoist = false;   ///< Whether to leave out the s-step forms that one node with no fixed s never chooses.
   bool checkFinite = false;
   bool verbose = false;
+
+  bool isGpu() const { return target != "cpu" && target != "interp"; }
 };
 
 } // namespace sdlc::tool

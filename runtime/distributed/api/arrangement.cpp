@@ -1,5 +1,6 @@
 #include "runtime/distributed/api/arrangement.h"
 
+#include "runtime/api/offload.h"
 #include "runtime/api/slots.h"
 #include "runtime/distributed/api/dense_blocks.h"
 
@@ -95,7 +96,26 @@ Box Arrangement::boxOfInput(Ranks &ranks, size_t input) const {
   return boxOf(ranks, kernel.inputs[input], planner.inputClasses(input), sizes[input].extents);
 }
 
-std::vector<Part> Arrangement::run(Context &context, Ranks &ranks, Slot *inputs, Slot *outputs) const {
+std::vector<Part> Arrangement::run(sdlc_context &context, Ranks &ranks, Slot *inputs, Slot *outputs) const {
+  std::vector<Part> results;
+  const auto body = [&] { results = runSchedule(context.core, ranks, inputs, outputs); };
+  if (const Offload *offload = offloadOf(kernel)) {
+    Slot *slots = inputs;
+    for (int k = 0; k < kernel.input_count; slots += slotCount(kernel.inputs[k++]))
+      if (kernel.inputs[k].rank > 0)
+        setExtents(kernel.inputs[k], slots, extentsOf(boxOfInput(ranks, k)), 0);
+    offload->run(context, kernel, inputs, outputs, body);
+  } else {
+    body();
+  }
+  Slot *slots = outputs;
+  for (int k = 0; k < kernel.output_count; slots += slotCount(kernel.outputs[k++]))
+    if (kernel.outputs[k].sparse)
+      setExtents(kernel.outputs[k], slots, extentsOf(results[k].box), entriesOf(slots));
+  return results;
+}
+
+std::vector<Part> Arrangement::runSchedule(Context &context, Ranks &ranks, Slot *inputs, Slot *outputs) const {
   context.inputBytes = 0;
   Slot *slots = inputs;
   for (int k = 0; k < kernel.input_count; slots += slotCount(kernel.inputs[k++])) {
@@ -113,8 +133,7 @@ std::vector<Part> Arrangement::run(Context &context, Ranks &ranks, Slot *inputs,
     for (int axis = 0; axis < parameter.rank; ++axis)
       shape.push_back(slots[parameter.sparse ? axis : 1 + axis].i64);
     box = boxOf(ranks, parameter, planner.outputClasses(k), shape);
-    setExtents(parameter, slots, extentsOf(box),
-               parameter.sparse ? static_cast<const int64_t *>(slots[2].buffer->data)[box[0].length()] : 0);
+    setExtents(parameter, slots, extentsOf(box), 0);
   }
   return results;
 }

@@ -42,7 +42,7 @@ public:
   /// What the schedule expects this rank to hold.
   Box boxOfInput(Ranks &ranks, size_t input) const;
   /// Runs the schedule on slots as a serial kernel has them, but of this rank's blocks, and says where the results lie.
-  std::vector<Part> run(Context &context, Ranks &ranks, Slot *inputs, Slot *outputs) const;
+  std::vector<Part> run(sdlc_context &context, Ranks &ranks, Slot *inputs, Slot *outputs) const;
 
   const sdlc_kernel &kernel;
   const Planner &planner;
@@ -50,6 +50,8 @@ public:
   const Placement placement;
 
 private:
+  /// Leaves the extents of this rank's blocks in the results' slots, but for a sparse matrix's entries.
+  std::vector<Part> runSchedule(Context &context, Ranks &ranks, Slot *inputs, Slot *outputs) const;
   Grid grid() const { return {placement.grid}; }
   GridAxes gridAxes(int axisClass) const { return axisClass < 0 ? 0 : placement.gridAxes[axisClass]; }
 

@@ -139,7 +139,7 @@ private:
     const Arrangement &arrangement = arranger.arrange(context, member, arguments, namesBlocks);
     member.latestCall = context.core.call;
     arranger.fetch(context, ranks, arguments, views);
-    results = arrangement.run(context.core, ranks, context.slots.data(), slots);
+    results = arrangement.run(context, ranks, context.slots.data(), slots);
     ranks.line = "results";
     if (namesBlocks)
       fitResults(arrangement.planner, buffers, slots);

@@ -67,9 +67,9 @@ public:
   void call() override {
     results.clear();
     std::vector<api::Part> parts;
-    const auto schedule = [&](rt::Context *core, const rt::Slot *, rt::Slot *outputs) {
+    const auto schedule = [&](rt::Context *, const rt::Slot *, rt::Slot *outputs) {
       arrangement->applyTo(ranks);
-      parts = arrangement->run(*core, ranks, context.slots.data(), outputs);
+      parts = arrangement->run(context, ranks, context.slots.data(), outputs);
     };
     std::vector<formats::Array> arrays = program::call(kernel, arguments, [&](const void *const *in, void *const *out) {
       rt::invoke(context, kernel, schedule, in, out);
@@ -108,6 +108,8 @@ public:
       summary.add(sample);
     return summary;
   }
+
+  void together(const std::function<void()> &work) override { world.together(work); }
 
   void complete(RunRecord &record) override {
     if (request.options.stats.empty())

@@ -57,6 +57,21 @@ typedef struct {
   int64_t fallbacks;
 } sdlc_counters;
 
+/* Of a kernel built for a GPU. Each pair counts copies between the host and the GPU, and their bytes. */
+typedef struct {
+  uint32_t struct_size;
+  int32_t device; /* -1 if the latest call used no GPU. */
+  int64_t launches;
+  int64_t library_calls; /* Of the vendor's BLAS and solver libraries. */
+  int64_t synchronizations;
+  int64_t input_copies, input_bytes;
+  int64_t result_copies, result_bytes;
+  int64_t other_uploads, other_upload_bytes;
+  int64_t other_downloads, other_download_bytes;
+  int64_t streamed_bytes;  /* Of inputs that stayed in the host's memory. */
+  int64_t host_operations; /* Array operations that ran on the host. */
+} sdlc_gpu_counters;
+
 typedef struct {
   uint32_t struct_size;
   int32_t offset_bits; /* 32 or 64. */
@@ -75,8 +90,12 @@ int sdlc_context_create(const sdlc_options *options, sdlc_context **context);
 void sdlc_context_destroy(sdlc_context *context);
 
 /* Sets "s-step", "machine" or "split" for later calls, with a value as on the command line; several splits are
- * separated by spaces. A null value restores the default. */
+ * separated by spaces. "device" is the number of the GPU. A null value restores the default. */
 int sdlc_set_option(sdlc_context *context, const char *name, const char *value);
+
+/* Later calls on a GPU queue their work on this cudaStream_t, CUstream or hipStream_t; null is the default stream. A
+ * call still returns only when its work is done. */
+int sdlc_set_stream(sdlc_context *context, void *stream);
 
 /* Why the latest call on `context` failed, or "". It lasts until the next call. */
 const char *sdlc_last_error(const sdlc_context *context);
@@ -84,6 +103,7 @@ const char *sdlc_last_error(const sdlc_context *context);
 /* What the latest kernel call did. */
 int sdlc_last_statistics(sdlc_context *context, sdlc_statistics *statistics);
 int sdlc_last_counters(sdlc_context *context, sdlc_counters *counters);
+int sdlc_last_gpu_counters(sdlc_context *context, sdlc_gpu_counters *counters);
 
 /* The handle may borrow the arrays: keep them alive and unchanged until it is destroyed. */
 int sdlc_sparse_create(sdlc_context *context, const sdlc_csr *csr, sdlc_sparse **matrix);
