@@ -48,7 +48,8 @@ private:
 ///   1. with the values from before the loop, to see which variables it assigns;
 ///   2. in the same way, until it is clear that no plain C++ state changes what it does;
 ///   3. with those variables carried, until no further variable or extent turns out to change.
-/// Only the last pass is kept.
+/// Only the last pass is kept. An enclosing loop's later passes meet this loop again. It then starts at step 3 with
+/// what it has learned, or the time would grow exponentially with the depth of nesting.
 class Loop : public Untracked {
 public:
   /// The stack frames that last as long as the loop lie above `frame`.
@@ -68,6 +69,17 @@ public:
   std::vector<std::unique_ptr<Branch>> guards;
 
 private:
+  /// The variables that a body assigns, each with the axes whose extents it changes.
+  using Carried = std::map<int64_t, std::set<int>>;
+  /// What was learned at the last meeting with a loop, and with the loops directly inside it, in order.
+  struct Findings {
+    int line = 0;
+    int64_t firstSerial = -1;
+    Carried carried;
+    std::vector<Findings> inner;
+  };
+
+  void recall();
   void beginPass();
   bool needsComparisonPass();
   bool adoptSuccessors();
@@ -89,8 +101,9 @@ private:
   std::string label;
   int pass = 0;
   bool carrying = false, learned = false;
-  /// The variables that the body assigns, each with the axes whose extents it changes.
-  std::map<int64_t, std::set<int>> carried;
+  Carried carried;
+  Findings outermost, *findings = &outermost;
+  size_t innerLoopsMet = 0;
 
   std::vector<Checkpoint> firstTrace;
   const void *frame;

@@ -17,8 +17,25 @@ Loop::Loop(Value count, const void *frame)
     : count(asIndex(count)), location(here()), before(saveVariables()), firstSerial(tracer().nextSerial),
       firstId(tracer().nextId), firstFingerprint(tracer().fingerprint), firstCheckpoint(tracer().checkpoints.size()),
       frame(frame), hostRewind(frame, Region::Kind::Loop, location) {
+  recall();
   tracer().loops.push_back(this);
   beginPass();
+}
+
+void Loop::recall() {
+  const auto &enclosing = tracer().loops;
+  // Where a container is replaced, a serial may stand for another variable in each pass.
+  if (enclosing.empty() || !std::ranges::all_of(enclosing, [](Loop *loop) { return loop->successors.empty(); }))
+    return;
+  std::vector<Findings> &siblings = enclosing.back()->findings->inner;
+  const size_t position = enclosing.back()->innerLoopsMet++;
+  findings = position < siblings.size() ? &siblings[position] : &siblings.emplace_back();
+  carrying = findings->line == location.line && findings->firstSerial == firstSerial &&
+             std::ranges::all_of(findings->carried, [&](const auto &entry) { return before.contains(entry.first); });
+  if (carrying)
+    carried = findings->carried;
+  else
+    *findings = {};
 }
 
 /// New values for the carried variables, which keep the extents that the body does not change.
@@ -43,6 +60,7 @@ void Loop::beginPass() {
   state.checkpoints.resize(firstCheckpoint);
   destroyed.clear();
   learned = false;
+  innerLoopsMet = 0;
   ++pass;
 
   body = state.openRegion(Region::Kind::Loop, location);
@@ -195,6 +213,8 @@ bool Loop::next() {
   }
   bool settled = carrying ? !learned : !needsComparisonPass();
   if (settled && (carrying || carried.empty())) {
+    if (successors.empty())
+      *findings = {location.line, firstSerial, carried, std::move(findings->inner)};
     finish(yielded);
     hostRewind.rewind();
     return false;
