@@ -3,6 +3,7 @@
 
 #include "runtime/routines/gram_qr.h"
 #include "runtime/routines/least_squares.h"
+#include "runtime/routines/rotation.h"
 #include "runtime/routines/symmetric_eigen.h"
 
 #include <cmath>
@@ -96,31 +97,6 @@ private:
 
   int64_t m, n, steps, qColumns, block;
   Scratch<T> scalars, work;
-};
-
-/// Jacobi's rotation, which makes the Hermitian matrix [first, off; conj(off), second] diagonal.
-template <class T> struct Rotation {
-  using Real = RealOf<T>;
-  Rotation(Real first, Real second, T off) {
-    const Real size = std::abs(off), ratio = (second / 2 - first / 2) / size;
-    const Real tangent = std::copysign(1 / (std::abs(ratio) + std::sqrt(ratio * ratio + 1)), ratio);
-    cosine = 1 / std::sqrt(tangent * tangent + 1);
-    sine = off / size * (tangent * cosine);
-    shift = tangent * size;
-  }
-
-  /// Rotates columns p and q of a column-major matrix.
-  void apply(T *matrix, int64_t rows, int64_t p, int64_t q) const {
-#pragma clang loop vectorize(disable)
-    for (int64_t i = 0; i < rows; ++i) {
-      const T x = matrix[p * rows + i], y = matrix[q * rows + i];
-      matrix[p * rows + i] = cosine * x - conjugate(sine) * y;
-      matrix[q * rows + i] = sine * x + cosine * y;
-    }
-  }
-
-  T sine;
-  Real cosine, shift; ///< The first diagonal element loses `shift`, and the second gains it.
 };
 
 /// Calls `rotate(p, q)` for each pair of columns in turn, until a whole sweep returns false. Convergence is quadratic;
