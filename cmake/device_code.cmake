@@ -1,6 +1,6 @@
 # Hand-written device code, in files named *.device.cpp. Clang turns each into bitcode for both vendors.
 #
-#   sdlc_add_device_unit(NAME FILE [ARCHIVE PREFIX])
+#   sdlc_add_device_unit(NAME FILE [ARCHIVE PREFIX] [TARGETS TARGET...])
 #
 # compiles a file of kernels into the Image `sdlc_unit_NAME` of the static libraries PREFIX-cuda, PREFIX-hip,
 # PREFIX-cuda-sim and PREFIX-hip-sim. The usual PREFIX is sdlc-units. SDLC_GPU_TARGETS lists those that can be built.
@@ -55,12 +55,15 @@ function(sdlc_add_device_library file)
 endfunction()
 
 function(sdlc_add_device_unit name file)
-  cmake_parse_arguments(PARSE_ARGV 2 UNIT "" ARCHIVE "")
+  cmake_parse_arguments(PARSE_ARGV 2 UNIT "" ARCHIVE TARGETS)
   if(NOT UNIT_ARCHIVE)
     set(UNIT_ARCHIVE sdlc-units)
   endif()
   sdlc_device_bitcode(sdlc-unit-${name} ${file})
   foreach(target IN LISTS SDLC_GPU_TARGETS)
+    if(UNIT_TARGETS AND NOT target IN_LIST UNIT_TARGETS)
+      continue()
+    endif()
     set(bitcode sdlc-unit-${name}-amdgcn)
     if(target MATCHES cuda)
       set(bitcode sdlc-unit-${name}-nvptx)

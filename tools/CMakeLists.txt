@@ -1,4 +1,5 @@
 add_subdirectory(sdlc-interp)
 add_subdirectory(sdlc)
 add_subdirectory(sdlc-compile)
+add_subdirectory(sdlc-device-unit)
 add_subdirectory(sdlc-opt)

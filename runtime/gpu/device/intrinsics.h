@@ -34,20 +34,22 @@ struct Launch {
   int64_t number;
 };
 
-template <class Name, auto function, class... Parameters>
-[[clang::device_kernel]] void kernelEntry(Workspace *workspace, int64_t launch, Parameters... parameters) {
-  if (followsFailure(workspace, launch))
-    return;
-  if constexpr (requires { function(Launch{}, parameters...); })
-    function(Launch{workspace, launch}, parameters...);
-  else
-    function(parameters...);
-}
+/// A class, since a function template cannot be a kernel for AMD.
+template <class Name, auto function, class... Parameters> struct Entry {
+  [[clang::device_kernel]] static void kernel(Workspace *workspace, int64_t launch, Parameters... parameters) {
+    if (followsFailure(workspace, launch))
+      return;
+    if constexpr (requires { function(Launch{}, parameters...); })
+      function(Launch{workspace, launch}, parameters...);
+    else
+      function(parameters...);
+  }
+};
 template <class Name, auto function, class... Parameters> constexpr auto kernelOf(void (*)(Parameters...)) {
-  return &kernelEntry<Name, function, Parameters...>;
+  return &Entry<Name, function, Parameters...>::kernel;
 }
 template <class Name, auto function, class... Parameters> constexpr auto kernelOf(void (*)(Launch, Parameters...)) {
-  return &kernelEntry<Name, function, Parameters...>;
+  return &Entry<Name, function, Parameters...>::kernel;
 }
 
 #ifdef __NVPTX__

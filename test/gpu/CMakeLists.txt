@@ -1,0 +1,3 @@
+add_subdirectory(simulator)
+add_subdirectory(host)
+add_subdirectory(routines)
