@@ -35,7 +35,7 @@ bool testsExtents(Value value, int depth = 8) {
 bool hoistFrom(LoopOp loop, bool runs) {
   // This tells those checks from the others, as their conditions may not have moved.
   DenseSet<Value> varying(loop.getBody()->args_begin(), loop.getBody()->args_end());
-  bool guarded = false, checked = false, reached = true, stuck = false, wouldFree = false;
+  bool guarded = false, checked = false, unequal = false, reached = true, stuck = false, wouldFree = false;
   moveOut(loop, [&](Operation *op) {
     reached &= !isa<BreakIfOp>(op) && !op->walk([](PrintOp) { return WalkResult::interrupt(); }).wasInterrupted();
     if (llvm::any_of(usedValues(op), [&](Value value) { return varying.contains(value); })) {
@@ -47,9 +47,11 @@ bool hoistFrom(LoopOp loop, bool runs) {
         return true;
       checked = true;
       guarded |= isGuard(op);
+      unequal |= isa<SameOp>(op);
       stuck |= !reached;
     }
-    const bool moves = isa<CallOp, InspectOp>(op) ? !checked
+    // No check protects a transposition, and one in each iteration would cost more than all the rest.
+    const bool moves = isa<CallOp, InspectOp>(op) ? !checked || (isTransposition(op) && !unequal)
                        : isPure(op) ? op->getNumResults() > 0
                                     : !guarded && isa<MapOp, LoadOp, ReshapeOp, ProductOp, Collective>(op);
     wouldFree |= !moves && !stuck && isa<MapOp, CallOp, ProductOp, Collective>(op) && isInvariant(op, loop.getRegion());
@@ -72,6 +74,11 @@ void skipIfEmpty(LoopOp loop) {
 }
 
 } // namespace
+
+bool isTransposition(Operation *op) {
+  auto call = dyn_cast<CallOp>(op);
+  return call && call.getRoutine() == "sparse_transpose";
+}
 
 void hoistScalars(Block &block) {
   for (Operation &op : block) {

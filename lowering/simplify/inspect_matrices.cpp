@@ -1,5 +1,6 @@
 #include "lowering/analysis/maps.h"
 #include "lowering/passes.h"
+#include "lowering/simplify/patterns.h"
 
 namespace sdlc::lowering {
 namespace {
@@ -25,6 +26,15 @@ Value countProducts(ImplicitLocOpBuilder &b, MapOp map, Value values, bool &repe
   return count;
 }
 
+/// The arrays of the matrix's transpose, if the program has made them before `map`.
+ValueRange storedTranspose(MapOp map, ValueRange matrix) {
+  for (Operation *user : matrix.back().getUsers())
+    if (isTransposition(user) && llvm::equal(cast<CallOp>(user).getInputs(), matrix))
+      if (Operation *holder = user->getBlock()->findAncestorOpInBlock(*map); holder && user->isBeforeInBlock(holder))
+        return user->getResults();
+  return {};
+}
+
 void inspect(MapOp map) {
   std::optional<std::array<LoadOp, 2>> factors = factorsOf(map);
   if (!map.isSparse() || map.getExtents().size() != 2 || !factors || !isZeros(map.getInits()[0]))
@@ -46,8 +56,13 @@ void inspect(MapOp map) {
   Value products = countProducts(b, map, entries.getArray(), repeats);
   if (transposed && !repeats)
     return; // Scattering once costs less than transposing.
-  Value layout = InspectOp::create(b, map.getExtents()[0], map.getExtents()[1], map.getPattern()[0],
-                                   map.getPattern()[1], entries.getArray(), products, transposed, false, ValueRange());
+  SmallVector<Value> matrix{map.getPattern()[0], map.getPattern()[1], entries.getArray()};
+  const ValueRange flipped = transposed ? storedTranspose(map, matrix) : ValueRange();
+  const bool flips = !flipped.empty();
+  if (flips)
+    matrix = flipped;
+  Value layout = InspectOp::create(b, map.getExtents()[flips ? 1 : 0], map.getExtents()[flips ? 0 : 1], matrix[0],
+                                   matrix[1], matrix[2], products, transposed && !flips, false, ValueRange());
   Value init = EmptyOp::create(b, vector.getArray().getType(), map.getExtents()[transposed ? 1 : 0]);
   map.getResult(0).replaceAllUsesWith(ProductOp::create(b, layout, vector.getArray(), init));
   map.erase();

@@ -11,6 +11,9 @@ void addStructurePatterns(RewritePatternSet &patterns);
 /// branches.
 void hoistScalars(Block &block);
 
+/// Whether an op stores the transpose of a sparse matrix.
+bool isTransposition(Operation *op);
+
 /// Replaces each op that repeats an earlier one. Returns whether there was any.
 bool mergeRepeats(Block &block);
 

@@ -89,3 +89,25 @@ func.func @after_an_exit(%x: tensor<?xf64>, %count: i64, %ok: i1, %done: i1) -> 
   }
   return %r : tensor<?xf64>
 }
+
+// CHECK-LABEL: @transposition_behind_an_exit
+// CHECK: sdl.call "sparse_transpose"
+// CHECK: sdl.loop
+// CHECK: sdl.require
+func.func @transposition_behind_an_exit(%offsets: tensor<?xi64>, %columns: tensor<?xi32>, %values: tensor<?xf64>, %fences: i64, %ok: i1) -> f64 {
+  %entries = sdl.dim %values, 0 : tensor<?xf64>
+  %zero = arith.constant 0.0 : f64
+  %r = sdl.loop (%entries) carrying(%zero : f64) {
+  ^bb0(%step: i64, %s: f64):
+    %done = arith.cmpf ogt, %s, %zero : f64
+    sdl.break_if %done (%s : f64)
+    sdl.require %ok, "too many rows"
+    %o = sdl.empty (%fences) : tensor<?xi64>
+    %c = sdl.empty (%entries) : tensor<?xi32>
+    %w = sdl.empty (%entries) : tensor<?xf64>
+    %t:3 = sdl.call "sparse_transpose" (%offsets, %columns, %values : tensor<?xi64>, tensor<?xi32>, tensor<?xf64>) into(%o, %c, %w : tensor<?xi64>, tensor<?xi32>, tensor<?xf64>)
+    %next = sdl.load %t#2[%step] : tensor<?xf64>
+    sdl.yield %next : f64
+  }
+  return %r : f64
+}
