@@ -15,17 +15,28 @@ template <StoredMatrix Data> struct GaussianKernel {
     return where(expand_dims(arange(points.count()), 1) == J, 1.0, against(points.dense(J)));
   }
 
-  /// Calls `visit(J)` for runs of the numbers from `first` to `last`, so short that their points are small when dense.
+  /// Calls `visit(start, stop)` for runs from `first` to `last`, so short that their points are small when dense.
   template <class Visit> void in_blocks(Index first, Index last, const Visit &visit) const {
     Index width = clip(floor_divide(int64_t{1} << 22, points.rows.shape(1)), 8, 128);
     for (auto start : range(first, last, width))
-      visit(arange(start, minimum(start + width, last)));
+      visit(start, minimum(start + width, last));
   }
 
-  /// K v, given the first columns of K.
+  /// K v, given the first columns of K. A block of columns from the diagonal down also serves as its mirror image.
   template <class Field> Field times(Field v, Matrix<double> kept) const {
-    Field sum = matmul(kept, Field(v(slice(kept.shape(1)))));
-    in_blocks(kept.shape(1), points.count(), [&](Vector<int64_t> J) { sum += matmul(columns(J), take(v, J, 0)); });
+    Field sum = zeros_like(v);
+    const auto add = [&](Matrix<double> block, Index start, Index stop) {
+      Field below = v(slice(start, end));
+      below(slice(stop - start)) = 0.0;
+      Field down = matmul(block, Field(v(slice(start, stop)))), across = matmul(transpose(block), below);
+      sum(slice(start, end)) += down;
+      sum(slice(start, stop)) += across;
+    };
+    add(kept, 0, kept.shape(1));
+    in_blocks(kept.shape(1), points.count(), [&](Index start, Index stop) {
+      GaussianKernel rest{points.subset(arange(start, points.count())), gamma};
+      add(rest.columns(arange(stop - start)), start, stop);
+    });
     return sum;
   }
 
@@ -34,8 +45,9 @@ template <StoredMatrix Data> struct GaussianKernel {
     auto shape = coefficients.shape();
     shape[0] = test.shape(0);
     Field values = zeros<double>(shape);
-    in_blocks(0, test.shape(0), [&](Vector<int64_t> J) {
-      values(J) = matmul(transpose(against(to_dense(take(test, J, 0)))), coefficients);
+    in_blocks(0, test.shape(0), [&](Index start, Index stop) {
+      values(slice(start, stop)) =
+          matmul(transpose(against(to_dense(take(test, arange(start, stop), 0)))), coefficients);
     });
     return values;
   }

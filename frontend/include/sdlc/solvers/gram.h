@@ -12,7 +12,16 @@ constexpr int64_t kLargestGram = 4096;
 /// AᵀA, as a dense matrix.
 template <StoredMatrix Data> Matrix<double> gram(const Data &A) {
   auto B = astype<double>(A);
-  return to_dense(matmul(transpose(B), B));
+  if constexpr (core::kIsSparse<Data>) {
+    Matrix<double> G = zeros<double>(0, 0);
+    // With few zeros, whole rows in vector instructions are quicker than their entries one by one.
+    if_then(
+        astype<double>(A.shape(0)) * A.shape(1) < 32.0 * A.nnz(), [&] { G = matmul(transpose(B), to_dense(B)); },
+        [&] { G = to_dense(matmul(transpose(B), B)); });
+    return G;
+  } else {
+    return matmul(transpose(B), B);
+  }
 }
 
 /// The squared length of each column.
@@ -47,7 +56,7 @@ template <StoredMatrix Data> Scalar<double> products_per_gram(const Data &A, dou
   Scalar<double> m = A.shape(0), n = A.shape(1), entries = stored_entries(A);
   Scalar<double> forming = entries * n / 12.0, factoring = n * n * (n / 40.0 + 3.0);
   if constexpr (core::kIsSparse<Data>)
-    forming = entries * (3.0 * entries / maximum(m, 1.0) + 10.0);
+    forming = entries * (minimum(3.0 * entries / m, n / 8.0) + 10.0);
   return where(n <= kLargestGram, (forming + factorizations * factoring) / (entries + 5000.0), inf);
 }
 

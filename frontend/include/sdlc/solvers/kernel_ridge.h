@@ -11,7 +11,7 @@ namespace sdlc::solvers {
 
 struct KernelOptions {
   Stopping stop = {1e-8, 10000};
-  Index cache = 256; ///< MiB for columns of K, where computing them again would be slow.
+  Index cache = 256; ///< MiB for columns of K, if it is small or the rows of A are long.
   Index seed = 0;
 };
 
@@ -33,13 +33,15 @@ Solution<Field> kernel_ridge(const GaussianKernel<Data> &K, Field b, Scalar<doub
   require(options.cache >= 0, "cache is {}; it must be 0 or more", options.cache);
   Index m = b.shape(0), iterations = 0;
   Scalar<double> row_length = stored_entries(K.points.rows) / m;
-  Index kept_columns = where(row_length > 16, minimum(astype<int64_t>(options.cache * 131072.0 / m), m), 0);
+  Index kept_columns =
+      where(row_length > 16 || m <= 2048, minimum(astype<int64_t>(options.cache * 131072.0 / m), m), 0);
   Matrix<double> kept = zeros<double>(m, kept_columns);
-  K.in_blocks(0, kept_columns, [&](Vector<int64_t> J) { kept(slice(), slice(J(0), J(-1) + 1)) = K.columns(J); });
+  K.in_blocks(0, kept_columns,
+              [&](Index start, Index stop) { kept(slice(), slice(start, stop)) = K.columns(arange(start, stop)); });
 
   Vector<int64_t> shuffled = Random(options.seed).permutation(m);
   Index most = minimum(m, maximum(floor_divide(int64_t{1} << 25, m), 256));
-  Index rank = minimum(astype<int64_t>(4.0 * sqrt(m)), most);
+  Index rank = minimum(astype<int64_t>(where(kept_columns == m, 3.0, 6.0) * sqrt(m)), most);
   Field x = zeros_like(b), r = b;
   Scalar<double> size = length(b), residual = ratio(size, size);
   for ([[maybe_unused]] auto round : range(100)) {

@@ -20,19 +20,21 @@ template <class Problem> Vector<double> direct_ridge(const Problem &problem) {
   return x;
 }
 
-/// Conjugate gradients on the normal equations, for as long as the direct method would take. Then comes that, and the
+/// Conjugate gradients on the normal equations, unless they fall behind the direct method. Then comes that, and the
 /// same iteration removes what error it leaves.
 template <class Problem> Fit<Vector<double>> normal_equations(const Problem &problem, const Stopping &stop) {
   const auto &A = problem.A;
   Scalar<double> lambda = problem.penalty.l2, gap = inf, least_gap = inf, direct_cost = inf;
   if constexpr (StoredMatrix<decltype(problem.A)>)
     direct_cost = minimum(products_per_gram(A, 1), products_per_gram(transpose(A), 1));
-  Index budget = astype<int64_t>(where(direct_cost < 24, 0.0, direct_cost)), iterations = 0, idle_rounds = 0;
+  Scalar<bool> direct_next = direct_cost < 24, direct_left = isfinite(direct_cost);
+  Index iterations = 0, idle_rounds = 0;
   Vector<double> x = zeros_like(problem.squares), weights = 1.0 / (problem.scales() + lambda);
   for ([[maybe_unused]] auto round : range(100)) {
     if constexpr (StoredMatrix<decltype(problem.A)>)
-      if_then(iterations == budget && iterations < stop.maxit && isfinite(sum(problem.squares)), [&] {
+      if_then(direct_next && iterations < stop.maxit && isfinite(sum(problem.squares)), [&] {
         x = direct_ridge(problem);
+        direct_next = direct_left = false;
         iterations += 1;
       });
     Point point = problem.at(x);
@@ -46,11 +48,17 @@ template <class Problem> Fit<Vector<double>> normal_equations(const Problem &pro
     Scalar<double> enough = 0.2 * lambda * stop.tol * problem.objective(point);
     Scalar<double> floor =
         square(problem.b_norm * maximum(where(lambda > 0, 0.0, 0.5 * stop.tol), 8 * kRounding<double>));
+    Scalar<double> first = 0.0;
+    const auto done = [&](Vector<double> r, Scalar<double> rho) {
+      // The schedule gains 16 digits of rho in half the direct method's time, with 4 steps of grace.
+      first = where(first > 0, first, rho);
+      Scalar<bool> solved = dot(r, r) <= enough || rho <= floor;
+      direct_next = direct_left && !solved && log10(first / rho) < 32.0 * (iterations - 4.0) / direct_cost;
+      return solved || direct_next;
+    };
     x += inner_cg([&](Vector<double> v) -> Vector<double> { return transposed_product(A, product(A, v)) + lambda * v; },
                   [&](Vector<double> r) -> Vector<double> { return weights * r; },
-                  Vector<double>(point.correlation - lambda * x),
-                  [&](Vector<double> r, Scalar<double> rho) { return dot(r, r) <= enough || rho <= floor; },
-                  where(iterations < budget, minimum(budget, stop.maxit), stop.maxit) - iterations, iterations);
+                  Vector<double>(point.correlation - lambda * x), done, stop.maxit - iterations, iterations);
   }
   return {x, iterations, gap, stop.status(gap, iterations)};
 }

@@ -86,8 +86,9 @@ template <class Problem> Fit<Vector<double>> working_set(const Problem &problem,
     Scalar<double> inner_gap = part.gap(inner), newton_cost = products_per_gram(part.A, 8);
     // While a coordinate is known to be missing, a rough solution shows as well which are needed.
     Scalar<double> target = where(least_want > 1 && 2 * size < n, 0.01 * inner_gap, 0.5 * stop.tol);
-    Index budget = astype<int64_t>(where(newton_cost < 64, 0.0, newton_cost));
-    iterations += proximal_gradient(part, inner, inner_gap, {target, minimum(budget, stop.maxit - iterations)}, false);
+    Index budget = minimum(astype<int64_t>(newton_cost), stop.maxit - iterations);
+    if_then(newton_cost > 64,
+            [&] { iterations += proximal_gradient(part, inner, inner_gap, {target, budget}, false); });
     if_then(inner_gap > target && iterations < stop.maxit && J.size() <= kLargestGram,
             [&] { iterations += semismooth_newton(part, inner, inner_gap, {target, stop.maxit - iterations}); });
     x(J) = inner.x;
