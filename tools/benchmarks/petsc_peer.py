@@ -1,9 +1,10 @@
-"""PETSc's conjugate gradients, on one rank for each core and, for small matrices, on one rank alone."""
+"""PETSc's Krylov methods, on one rank for each core and, for small matrices, on one rank alone."""
 
 import json
 import shlex
 import statistics
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -20,27 +21,31 @@ MOST_ENTRIES_FOR_ONE_RANK = 2_000_000
 """Beyond this an iteration takes milliseconds, and messages between ranks no longer matter."""
 
 
+@dataclass(frozen=True)
 class PetscPeer:
+    method: str = "cg"
+    
     def measure(self, case: Case, folder: Path) -> list[Timing]:
-        program = build_native("petsc_cg", *shlex.split(run("pkg-config", "--cflags", "--libs", "PETSc", "mpi-c")))
+        program = build_native("petsc_ksp", *shlex.split(run("pkg-config", "--cflags", "--libs", "PETSc", "mpi-c")))
         inputs, expected = store.load_inputs(folder), store.load_expected(folder)
         system = folder / "system.petsc"
         if not system.exists():
-            _write_system(system, inputs["A"], inputs["b"])
+            write_system(system, inputs["A"], inputs["b"])
         timings = []
         for ranks in sorted({1, CORES} if inputs["A"].nnz < MOST_ENTRIES_FOR_ONE_RANK else {CORES}):
             with tempfile.TemporaryDirectory() as scratch:
                 solution = Path(scratch) / "x"
                 launch = ("mpirun", "--allow-run-as-root", "--use-hwthread-cpus", "-n", ranks, program)
-                printed = run(*launch, system, solution, inputs["maxit"], case.repeats, environment=_environment())
+                words = (self.method, system, solution, inputs["maxit"], inputs["tol"], case.repeats)
+                printed = run(*launch, *words, environment=environment())
                 x = np.fromfile(solution, dtype=">f8", offset=VECTOR_HEADER_BYTES).astype(np.float64)
-            case.check("PETSc", inputs, [x, np.asarray(inputs["maxit"])], expected)
+            case.check("PETSc", inputs, [x, np.asarray(inputs["maxit"])][: len(expected)], expected)
             result = json.loads(printed)
             timings.append(Timing("PETSc", f"{result['format']}, -n {ranks}", statistics.median(result["seconds"])))
         return timings
 
 
-def _write_system(path: Path, matrix: Array, b: Array) -> None:
+def write_system(path: Path, matrix: Array, b: Array) -> None:
     """PETSc's binary format is big-endian, with 32-bit indices and a length for each row."""
     integers = ([MATRIX_CLASS_ID, *matrix.shape, matrix.nnz], np.diff(matrix.indptr), matrix.indices)
     draft = path.with_suffix(".part")
@@ -53,7 +58,7 @@ def _write_system(path: Path, matrix: Array, b: Array) -> None:
     draft.rename(path)
 
 
-def _environment() -> dict[str, str]:
+def environment() -> dict[str, str]:
     """One thread for each rank, and shared memory between ranks."""
     environment = {
         "OMP_NUM_THREADS": "1",

@@ -10,9 +10,10 @@ from typing import Any
 from .case import Case, Timing
 from .machine import Machine
 from .sdlc_side import Measurement
+from .solver_library.groups import GROUP
 
 NAME_WIDTH = 31
-MEAN_GOALS = {"unstructured CG": 2.0, "array programs": 2.0}
+MEAN_GOALS = {"unstructured CG": 2.0, "array programs": 2.0, GROUP: 2.0}
 NOTICEABLE_BUSY_CORES = 0.2
 RANKS_GOAL = 1.1
 """The most time that ranks should take, as a multiple of that of as many threads."""
@@ -111,7 +112,7 @@ def heading(machine: Machine) -> str:
         f"{warning if machine.busy_cores > NOTICEABLE_BUSY_CORES else ''}"
         f"{machine.cpu}, {machine.cores} cores; bandwidth in GB/s: {stream}\n"
         f"{', '.join(f'{name} {version}' for name, version in machine.versions.items())}\n"
-        "Median times: of an iteration for solvers, of a call for arrays, of reading the file for readers.\n\n"
+        "Median times: of an iteration for solvers, of a call for arrays and library, of reading the file for readers.\n\n"
         f"{'case':{NAME_WIDTH}}   sdlc ms   peer ms    lead  goal   GB/s of best  fastest peer"
     )
 

@@ -27,37 +27,32 @@ template <ArrayLike B, class Field = array_of<B>, Operator<Field> Op, Operator<F
 Solution<Field> gmres(const Op &A, const B &b, const KrylovOptions<Field> &options = {}, const Pre &M = {}) {
   using T = Field::value_type;
   require(options.restart >= 1, "restart is {}, but must be at least 1", options.restart);
+  const Index m = maximum(minimum(minimum(options.restart, options.maxit), b.size()), 0);
+  Matrix<T> V = empty<T>(m, b.size()); // An orthonormal basis, by rows
   return restarted(A, Field(b), options, Needs::nothing, [&](const Field &r, Cycle &cycle) {
-    const Index m = minimum(minimum(options.restart, cycle.budget), r.size());
-    Matrix<T> V = empty<T>(m, r.size()); // An orthonormal basis, by rows
-    Matrix<T> R = zeros<T>(m, m);        // The columns of the Hessenberg matrix, once rotations make it triangular
-    Vector<T> cosine = zeros<T>(m), sine = cosine, g = cosine, w = ravel(r);
-    Scalar<T> below = 1, residual = 1, largest = 0;
-    for (auto j : range(m)) {
-      cycle.check(abs(residual));
+    Matrix<T> H = zeros<T>(m + 1, m); // A M in that basis
+    // The unit vector that is orthogonal to H's columns. Its first element is the least residual that they can leave.
+    Vector<T> normal = ones<T>(1), w = ravel(r);
+    Scalar<T> below = 1, largest = 0;
+    for (auto j : range(minimum(m, cycle.budget))) {
+      cycle.check(abs(normal(0)));
       V(j) = w * (1 / below);
       w = ravel(product(A, product(M, reshape(w, r.shape())))) * (1 / below);
       Vector<T> h;
       std::tie(h, below) = orthogonalize<T>(w, V(slice(0, j + 1)));
+      H(slice(0, j + 1), j) = h;
+      H(j + 1, j) = below;
 
-      for (auto i : range(j)) {
-        const Scalar<T> upper = h(i), lower = h(i + 1);
-        h(i) = cosine(i) * upper + sine(i) * lower;
-        h(i + 1) = cosine(i) * lower - sine(i) * upper;
-      }
-      const Scalar<T> pivot = hypot(h(j), below);
-      largest = maximum(largest, maximum(pivot, length(h)));
-      cycle.stop_if(!(pivot > kRounding<T> * largest), where(isfinite(pivot), status::breakdown, status::not_finite));
-      cosine(j) = h(j) / pivot;
-      sine(j) = below / pivot;
-      h(j) = pivot;
-      R(slice(0, j + 1), j) = h;
-      g(j) = cosine(j) * residual;
-      residual *= -sine(j);
+      const Scalar<T> along = dot(normal, h), pivot = hypot(along, below);
+      largest = maximum(largest, hypot(length(h), below));
+      cycle.stop_if(!(pivot > 4 * kRounding<T> * largest),
+                    where(isfinite(pivot), status::breakdown, status::not_finite));
+      normal = concat({Vector<T>(-below / pivot * normal), full<T>(1, along / pivot)});
       cycle.steps += 1;
     }
     const auto used = slice(0, cycle.steps);
-    return product(M, reshape(matmul(linalg::solve_triangular(R(used, used), g(used)), V(used)), r.shape()));
+    const auto [Q, R] = linalg::qr(H(slice(0, cycle.steps + 1), used));
+    return product(M, reshape(matmul(linalg::solve_triangular(R, Q(0)), V(used)), r.shape()));
   });
 }
 

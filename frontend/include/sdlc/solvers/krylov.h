@@ -58,12 +58,14 @@ struct Cycle {
 
 enum class Needs { nothing, symmetry };
 
-/// Looks for a defect of A behind a failure, given the residual that was left.
-template <class Op, class Field> Index diagnose(const Op &A, const Field &r, Needs needs, Index reason) {
-  const double limit = 8 * std::sqrt(kRounding<typename Field::value_type>);
+/// Looks for a defect of A behind a failure, given the direction of the residual and a lower bound on ‖x‖ / ‖A x‖.
+template <class Op, class Field>
+Index diagnose(const Op &A, const Field &r, const Scalar<double> &stretch, Needs needs, Index reason) {
+  const double rounding = kRounding<typename Field::value_type>, limit = 8 * std::sqrt(rounding);
   const Field Ar = product(A, r), AAr = product(A, Ar);
   const Scalar<double> gain = length(AAr) / length(Ar); // Near ‖A‖, also if A r is only rounding errors.
-  const Scalar<bool> isNull = length(Ar) == 0 || length(Ar) <= 8 * limit * gain;
+  const Scalar<bool> isNull =
+      length(Ar) == 0 || length(Ar) <= 8 * limit * gain || 1000 * rounding * gain * stretch >= 1;
   reason = where(isNull && (reason == status::stagnated || reason == status::breakdown), status::singular, reason);
   if (needs == Needs::symmetry)
     reason =
@@ -76,6 +78,7 @@ template <class Op, class Field, class Correction>
 Solution<Field> restarted(const Op &A, const Field &b, const KrylovOptions<Field> &options, Needs needs,
                           Correction correction) {
   using T = Field::value_type;
+  constexpr int kPatience = 5;
   const auto &tol = options.tol;
   require(tol >= 0 && options.maxit >= 0, "tol is {} and maxit is {}; neither can be negative", tol, options.maxit);
   require(b.size() > 0, "b has no elements");
@@ -83,33 +86,38 @@ Solution<Field> restarted(const Op &A, const Field &b, const KrylovOptions<Field
   // If b = 0, so is x. A NaN in the guess or in A still shows in the residual.
   Solution<Field> s{options.x0 ? Field(*options.x0 * astype<T>(size > 0)) : zeros_like(b), 0, inf,
                     status::iteration_limit};
-  Field r = b;
+  Field r = b, best = s.x;
+  Scalar<double> least = inf;
+  Index ended = status::iteration_limit, fruitless = 0; // Why the last cycle ended; cycles since the last gain
   for (auto k : range(std::numeric_limits<int64_t>::max())) {
     r = b - product(A, s.x);
-    const Scalar<double> left = careful_length(r), residual = left / where(size == 0, 1, size);
+    const Scalar<double> left = careful_length(r);
     r = astype<T>(r / left);
-    // A cycle that claims success must have gained something. One of GMRES that ran its length must not have lost.
-    const Scalar<bool> claimed = s.status == status::converged, ranOut = s.status == status::iteration_limit;
-    const Scalar<bool> stuck = tol > 0 && residual >= where(claimed, 0.9, 1.0) * s.residual;
-    s.status =
-        where(claimed || ranOut,
-              where(stuck && s.iterations < options.maxit, status::stagnated, status::iteration_limit), s.status);
-    s.status = where(residual <= tol, status::converged, where(isfinite(residual), s.status, status::not_finite));
-    s.residual = residual;
+    s.residual = left / where(size == 0, 1, size);
+    // GMRES may creep on from one full cycle to the next. A cycle that ended early must have gained more.
+    fruitless = where(s.residual < where(ended == status::iteration_limit, 1, 0.9) * least, 0, fruitless + 1);
+    if_then(s.residual < least, [&] { std::tie(best, least) = std::tie(s.x, s.residual); });
+
+    s.status = where(tol > 0 && fruitless >= kPatience, status::stagnated, status::iteration_limit);
+    s.status = where(ended == status::converged || ended == status::iteration_limit, s.status, ended);
+    s.status = where(s.residual <= tol, status::converged, where(isfinite(s.residual), s.status, status::not_finite));
     break_if(s.status != status::iteration_limit || s.iterations >= options.maxit);
 
-    // After a false claim it aims lower. No cycle can gain more digits than the type has.
-    const Scalar<double> target = maximum(where(claimed, 0.5, 1.0) * tol / residual, kRounding<T>);
-    Cycle cycle{s.iterations, options.maxit - s.iterations, residual, minimum(target, 0.9)};
+    // After a false success it aims lower. No cycle can gain more digits than the type has.
+    const Scalar<double> target = where(ended == status::converged, 0.5, 1) * tol / s.residual;
+    Cycle cycle{s.iterations, options.maxit - s.iterations, s.residual, clip(target, kRounding<T>, 0.9)};
     s.x += astype<T>(left) * correction(r, cycle);
     s.iterations += cycle.steps;
-    // A new start may get past a breakdown, unless that is where it happened.
-    s.status = where(cycle.status == status::breakdown && cycle.steps > 0, status::converged, cycle.status);
-    s.status = where(cycle.steps == 0 && s.status <= status::iteration_limit, status::breakdown, s.status);
+    // A new start may get past a breakdown. After a cycle without a step it would only repeat that cycle.
+    const Scalar<bool> early = cycle.status == status::converged || cycle.status == status::breakdown;
+    ended = where(early, where(cycle.steps > 0, status::converged, status::breakdown), cycle.status);
   }
   progress(s.iterations, "residual", s.residual);
-  if_then(tol > 0 && s.status != status::converged && s.status != status::not_finite,
-          [&] { s.status = diagnose(A, r, needs, s.status); });
+  if_then(tol > 0 && s.status != status::converged && s.status != status::not_finite, [&] {
+    s.status = diagnose(A, r, careful_length(s.x) / size / (1 + s.residual), needs, s.status);
+    // At the limit, the last iterate is the one to go on from.
+    if_then(s.status != status::iteration_limit, [&] { std::tie(s.x, s.residual) = std::tie(best, least); });
+  });
   return s;
 }
 
