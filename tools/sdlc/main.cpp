@@ -191,8 +191,8 @@ void buildCommand(Words words) {
 
 void emitCommand(Words words) {
   CommandLine line("sdlc emit", "FILE.cpp", "Prints a kernel's IR.");
-  const std::vector<std::string> stages{"trace",       "simplify",  "s-step", "partition", "fuse",
-                                        "plan-memory", "tile-time", "lower",  "llvm",      "asm"};
+  const std::vector<std::string> stages{"trace",     "simplify", "s-step", "partition", "fuse", "plan-memory",
+                                        "tile-time", "outline",  "lower",  "llvm",      "asm",  "resources"};
   std::string stage = stages[0];
   CompileOptions options;
   line.choice("--after", stage, stages, fmt::format("The stage: {} (default: {})", fmt::join(stages, ", "), stage));
@@ -202,6 +202,8 @@ void emitCommand(Words words) {
   line.texts("--split", "NAME:AXIS", splits, "As --mpi: the code is the same for every layout");
   if (!parseCompilation(line, words, options))
     return;
+  if (!options.isGpu() && (stage == "outline" || stage == "resources"))
+    line.reject(fmt::format("only code for a GPU has the stage {}; add --target cuda or hip", stage));
   options.mpi = options.mpi || stage == "partition" || ranks > 1 || !splits.empty();
   Module module(options);
   refuseRunTimeInputs(line, module.kernel(), options);
