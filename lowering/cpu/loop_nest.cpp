@@ -113,6 +113,12 @@ private:
         Value middle = wholeSteps(range, lanes * plan.unroll);
         steps(level, {range.begin, middle}, plan.unroll, lanes, true);
         range.begin = middle;
+        // A sparse matrix often meets only a few columns, and then each of its entries would pay for a mask.
+        if (map.isSparse() && plan.unroll > 1) {
+          middle = wholeSteps(range, lanes);
+          steps(level, {range.begin, middle}, 1, lanes, true);
+          range.begin = middle;
+        }
       }
       return maskedLoop(level, range);
     }

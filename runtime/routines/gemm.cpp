@@ -49,12 +49,16 @@ bool multiplyInBlas(const Strided<T> &a, const Strided<T> &b, const Strided<T> &
 }
 
 template <class T> bool isSymmetric(const Strided<T> &c) {
-  constexpr int64_t kSide = 16;
-  bool symmetric = true;
-  for (int64_t top = 0; top < c.rows; top += kSide)
-    for (int64_t j = top; j < c.rows; ++j)
-      for (int64_t i = top; i < std::min(j, top + kSide); ++i)
-        symmetric &= c(i, j) == c(j, i);
+  constexpr int64_t kSide = 64;
+  T turned[kSide * kSide];
+  bool symmetric = c.columnStride == 1;
+  for (int64_t top = 0; top < c.rows && symmetric; top += kSide)
+    for (int64_t left = top; left < c.rows; left += kSide) {
+      const Strided<T> block = c.block(top, left, kSide, kSide);
+      copy(c.block(left, top, kSide, kSide).transposed(), rowMajor(turned, block.rows, block.columns));
+      for (int64_t i = 0; i < block.rows; ++i)
+        symmetric &= std::memcmp(&block(i, 0), turned + i * block.columns, block.columns * sizeof(T)) == 0;
+    }
   return symmetric;
 }
 

@@ -12,6 +12,8 @@ namespace {
 constexpr int64_t kDepth = 256;
 /// The same where an operand is read once, in place, and each term lies in a stream of memory of its own.
 constexpr int64_t kStreamedDepth = 16, kStreamBytes = 1024;
+/// The same where B is so narrow that the time goes into reading the rows of A, which is faster in long runs.
+constexpr int64_t kLongDepth = 1024;
 /// The rows of A that are copied together when they are not contiguous. Every tile's height divides it.
 constexpr int64_t kPackedRows = 480;
 /// B is read where it lies if a block of it spans no more than this.
@@ -29,9 +31,14 @@ template <class T> struct Tile {
   T *c;
   int64_t aRowStride, aColumnStride, bRowStride, cRowStride, height, width, depth;
   Update update;
+  /// Memory that a later tile will read. Each step fetches one line of it.
+  const char *ahead = nullptr;
+  int64_t aheadStride = 0;
 };
 
-template <int Height, int Vectors, int Lanes, class T> SDLC_INLINE void multiplyTile(const Tile<T> &tile) {
+template <int Height, int Vectors, int Lanes, bool LooksAhead, class T>
+SDLC_INLINE void multiplyTile(const Tile<T> &tile) {
+  const char *ahead = tile.ahead;
   Simd<T, Lanes> sums[Height][Vectors] = {};
   const T *rows[Height], *b = tile.b;
   T *const c = tile.c;
@@ -47,6 +54,8 @@ template <int Height, int Vectors, int Lanes, class T> SDLC_INLINE void multiply
   }
 #pragma nounroll
   for (int64_t left = tile.depth, p = 0; left > 0; --left, p += tile.aColumnStride, b += tile.bRowStride) {
+    if constexpr (LooksAhead)
+      __builtin_prefetch(ahead += tile.aheadStride);
     Simd<T, Lanes> factors[Vectors];
 #pragma unroll
     for (int v = 0; v < Vectors; ++v)
@@ -83,12 +92,30 @@ template <class Isa, class T, int Vectors> struct Product {
     if constexpr (Vectors > 1)
       if (tile.width <= kWidth - kLanes)
         return Product<Isa, T, Vectors - 1>::runTile(tile);
-    if (tile.height > 4)
-      Isa::run([&] { multiplyTile<kHeight, Vectors, kLanes>(tile); });
+    if (tile.height > 4 && tile.ahead == nullptr)
+      Isa::run([&] { multiplyTile<kHeight, Vectors, kLanes, false>(tile); });
+    else if (tile.height > 4)
+      Isa::run([&] { multiplyTile<kHeight, Vectors, kLanes, true>(tile); });
     else if (tile.height > 2)
-      Isa::run([&] { multiplyTile<4, Vectors, kLanes>(tile); });
+      Isa::run([&] { multiplyTile<4, Vectors, kLanes, true>(tile); });
     else
-      Isa::run([&] { multiplyTile<2, Vectors, kLanes>(tile); });
+      Isa::run([&] { multiplyTile<2, Vectors, kLanes, true>(tile); });
+  }
+
+  /// An operand that meets only a few rows or columns comes from memory, in an order that the processor does not
+  /// foresee: down a strip of B, or across short rows of A.
+  static void lookAhead(Tile<T> &tile, bool downB, bool acrossA) {
+    constexpr int64_t kSize = sizeof(T);
+    if (downB) {
+      tile.aheadStride = tile.bRowStride * kSize;
+      tile.ahead = reinterpret_cast<const char *>(tile.b) + (tile.depth - 1) * tile.aheadStride;
+    } else if (acrossA) {
+      const int64_t rowBytes = tile.aRowStride * kSize;
+      tile.aheadStride = tile.depth <= 2 * kHeight ? rowBytes : kHeight * rowBytes / tile.depth;
+      tile.ahead = reinterpret_cast<const char *>(tile.a) + 4 * kHeight * rowBytes;
+    } else {
+      tile.ahead = tile.height > 4 ? nullptr : reinterpret_cast<const char *>(tile.b);
+    }
   }
 
   /// Copies the columns from `first` on, as one contiguous panel for each `Width` of them.
@@ -123,22 +150,37 @@ template <class Isa, class T, int Vectors> struct Product {
     const int64_t firstPacked = !bInPlace ? 0 : b.columns % kLanes == 0 ? b.columns : b.columns / kWidth * kWidth;
     T *packed = firstPacked < b.columns ? packingArea<T>() : nullptr;
     pack<kWidth>(b, firstPacked, packed);
+    const bool downB = bInPlace && m <= 2 * kHeight && depth > kStreamedDepth;
+    const bool acrossA = a.columnStride == 1 && c.columns <= 3 * kWidth && a.rowStride <= 2 * kDepth;
     for (int64_t i = 0; i < m; i += kHeight)
       for (int64_t j = 0; j < c.columns; j += kWidth)
-        if (j + kWidth - i > firstDiagonal)
-          runTile({packedA != nullptr ? packedA + i * depth : &a(i, 0),
-                   j < firstPacked ? b.data + j : packed + j * depth, &c(i, j), packedA != nullptr ? 1 : a.rowStride,
-                   packedA != nullptr ? kHeight : a.columnStride, j < firstPacked ? b.rowStride : kWidth, c.rowStride,
-                   std::min<int64_t>(kHeight, m - i), std::min<int64_t>(kWidth, c.columns - j), depth, update});
+        if (j + kWidth - i > firstDiagonal) {
+          Tile<T> tile{packedA != nullptr ? packedA + i * depth : &a(i, 0),
+                       j < firstPacked ? b.data + j : packed + j * depth,
+                       &c(i, j),
+                       packedA != nullptr ? 1 : a.rowStride,
+                       packedA != nullptr ? kHeight : a.columnStride,
+                       j < firstPacked ? b.rowStride : kWidth,
+                       c.rowStride,
+                       std::min<int64_t>(kHeight, m - i),
+                       std::min<int64_t>(kWidth, c.columns - j),
+                       depth,
+                       update};
+          lookAhead(tile, downB && i == 0 && j < firstPacked, acrossA && j == 0);
+          runTile(tile);
+        }
   }
 
   static void run(Update update, const Strided<T> &a, const Strided<T> &b, const Strided<T> &c, int64_t firstDiagonal) {
     if constexpr (Vectors > 1)
       if (c.columns <= kWidth - kLanes)
         return Product<Isa, T, Vectors - 1>::run(update, a, b, c, firstDiagonal);
-    const bool streams = (c.rows <= 2 * kHeight && b.columnStride == 1 && isStreamed(b.rowStride)) ||
+    const bool streams = (c.rows <= 2 * kHeight && b.columnStride == 1 && isStreamed(b.columns / 2)) ||
                          (c.columns <= 2 * kWidth && isStreamed(a.columnStride));
-    const int64_t k = a.columns, deepest = streams ? kStreamedDepth : kDepth;
+    const int64_t k = a.columns, deepest = streams ? kStreamedDepth
+                                           : a.columnStride == 1 && c.rows > 2 * kHeight && c.columns <= 3 * kWidth
+                                               ? kLongDepth
+                                               : kDepth;
     const int64_t depth = k <= deepest ? k : (k - 1) / ((k - 1) / deepest + 1) + 1;
     const int64_t width = kBlockElements / kWidth / depth * kWidth;
     const bool packsA = (isStreamed(a.columnStride) || a.columnStride % 32 == 0) && c.columns > kWidth && depth > 32;

@@ -67,14 +67,16 @@ template <class T> void copy(const Strided<T> &from, const Strided<T> &to) {
 }
 
 template <class T> void mirrorUpperTriangle(const Strided<T> &a) {
-  constexpr int64_t kSide = 8;
-  for (int64_t top = 0; top < a.rows; top += kSide) {
-    const Strided<T> corner = a.block(top, top, kSide, kSide);
-    for (int64_t i = 1; i < corner.rows; ++i)
+  if (a.rows <= 8) {
+    for (int64_t i = 1; i < a.rows; ++i)
       for (int64_t j = 0; j < i; ++j)
-        corner(i, j) = corner(j, i);
-    copy(a.block(0, top, top, kSide).transposed(), a.block(top, 0, kSide, top));
+        a(i, j) = a(j, i);
+    return;
   }
+  const int64_t half = (a.rows + 15) / 16 * 8;
+  mirrorUpperTriangle(a.block(0, 0, half, half));
+  copy(a.block(0, half, half).transposed(), a.block(half, 0, a.rows, half));
+  mirrorUpperTriangle(a.block(half, half));
 }
 
 template void copy(const Strided<float> &, const Strided<float> &);
