@@ -32,6 +32,8 @@ Value shapeParent(Value array, int axis) {
     return route.getIndices();
   if (auto sweep = dyn_cast<SweepOp>(op))
     return sweep.getBody()->getTerminator()->getOperand(result.getResultNumber());
+  if (auto launch = dyn_cast<scf::ExecuteRegionOp>(op))
+    return launch.getRegion().front().getTerminator()->getOperand(result.getResultNumber());
   return {};
 }
 

@@ -1,6 +1,8 @@
 #include "lowering/pipeline.h"
 
+#include "lowering/gpu/passes.h"
 #include "lowering/neighbours/rings.h"
+#include "lowering/partition/split_routines.h"
 
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
@@ -22,6 +24,17 @@ void simplify(Kernel kernel) {
 void fuse(Kernel kernel) {
   for (auto *pass : {overlapHalos, reorderLoops, extendLoops, packOperands, rotateLoops, recomputePairs, formSweeps,
                      dropRepeatedAwaits, mergeStages})
+    pass(kernel);
+}
+
+void sStepForGpu(Kernel kernel) {
+  kernel->setAttr(kGpuAttribute, mlir::UnitAttr::get(kernel.getContext()));
+  sStep(kernel);
+}
+
+void fuseForGpu(Kernel kernel) {
+  for (auto *pass :
+       {routeProducts, callLibraries, packOperands, rotateLoops, inferExtents, recomputePairs, formSweeps, mergeStages})
     pass(kernel);
 }
 
@@ -53,12 +66,20 @@ constexpr NamedPass kPasses[] = {
     {"overlap-halos", "Let sweeps run the exchanges of ghosts that their maps read", overlapHalos},
     {"drop-repeated-awaits", "Fetch an array's ghosts only once", dropRepeatedAwaits},
     {"form-sweeps", "Group stages into sweeps", formSweeps},
-    {"merge-stages", "Merge stages that can share a loop nest", mergeStages}};
+    {"merge-stages", "Merge stages that can share a loop nest", mergeStages},
+    {"route-products", "Give a GPU's products with a rank's rows a window of their vector", routeProducts},
+    {"call-libraries", "Turn large products and scatters into a GPU's routines", callLibraries},
+    {"outline", "Stage: group the work on elements into a GPU's launches", outlineLaunches}};
+
+constexpr NamedPass kGpuStages[] = {{"s-step", "", sStepForGpu},      kPasses[1], kPasses[2], {"fuse", "", fuseForGpu},
+                                    {"outline", "", outlineLaunches}, kPasses[4]};
 
 } // namespace
 
 llvm::ArrayRef<NamedPass> namedPasses() { return kPasses; }
 llvm::ArrayRef<NamedPass> pipelineStages() { return namedPasses().take_front(kStageCount); }
+
+llvm::ArrayRef<NamedPass> gpuStages() { return kGpuStages; }
 
 mlir::DialectRegistry dialects() {
   mlir::DialectRegistry registry;

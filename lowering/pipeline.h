@@ -15,6 +15,8 @@ llvm::ArrayRef<NamedPass> namedPasses();
 /// The stages between tracing and a target's code.
 llvm::ArrayRef<NamedPass> pipelineStages();
 
+llvm::ArrayRef<NamedPass> gpuStages();
+
 /// The dialects that passes read and write.
 mlir::DialectRegistry dialects();
 

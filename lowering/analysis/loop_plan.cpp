@@ -32,7 +32,29 @@ bool mayBeShort(const IndexSpace &space, int axis) {
          });
 }
 
-/// Whether the indices from `first` on can run as one.
+/// How many values of `outer` are worth one shared iteration of the vector loop.
+int jamFactor(const IndexSpace &space, int outer, int vector) {
+  int factor = 1;
+  for (const Access &access : allAccesses(space)) {
+    if (dependsOn(access, vector) && isContiguous(access, outer))
+      return 8; // A transposing access then uses whole cache lines.
+    if (dependsOn(access, vector) && !dependsOn(access, outer))
+      factor = 4;
+  }
+  return factor;
+}
+
+/// Whether a map over a plane reads the rows next to its own, and reduces nothing.
+bool isPlaneStencil(const IndexSpace &space, int outer, int vector) {
+  return space.rank() == 2 && !llvm::is_contained(space.roles, Role::Reduced) &&
+         llvm::any_of(space.reads, [&](const Access &read) {
+           return isContiguous(read, vector) && read.subscripts[0].isShiftOf(outer) &&
+                  read.subscripts[0].offset.value_or(0) != 0;
+         });
+}
+
+} // namespace
+
 bool collapses(MapOp map, const IndexSpace &space, int first) {
   const int count = static_cast<int>(space.rank()) - first;
   const AxisSet group = space.allAxes() & ~(axisBit(first) - 1);
@@ -57,7 +79,6 @@ bool collapses(MapOp map, const IndexSpace &space, int first) {
   });
 }
 
-/// The order in which the largest array lies in memory; without one, reduced indices go inside.
 SmallVector<int> memoryOrder(const IndexSpace &space) {
   SetVector<int> order;
   for (const Access &access : llvm::concat<const Access>(space.writes, space.reads))
@@ -71,29 +92,6 @@ SmallVector<int> memoryOrder(const IndexSpace &space) {
         order.insert(static_cast<int>(axis));
   return llvm::to_vector(order);
 }
-
-/// How many values of `outer` are worth one shared iteration of the vector loop.
-int jamFactor(const IndexSpace &space, int outer, int vector) {
-  int factor = 1;
-  for (const Access &access : allAccesses(space)) {
-    if (dependsOn(access, vector) && isContiguous(access, outer))
-      return 8; // A transposing access then uses whole cache lines.
-    if (dependsOn(access, vector) && !dependsOn(access, outer))
-      factor = 4;
-  }
-  return factor;
-}
-
-/// Whether a map over a plane reads the rows next to its own, and reduces nothing.
-bool isPlaneStencil(const IndexSpace &space, int outer, int vector) {
-  return space.rank() == 2 && !llvm::is_contained(space.roles, Role::Reduced) &&
-         llvm::any_of(space.reads, [&](const Access &read) {
-           return isContiguous(read, vector) && read.subscripts[0].isShiftOf(outer) &&
-                  read.subscripts[0].offset.value_or(0) != 0;
-         });
-}
-
-} // namespace
 
 int sweepAxis(Operation *stage, const IndexSpace &space) {
   auto map = dyn_cast<MapOp>(stage);
@@ -165,10 +163,11 @@ LoopPlan planLoops(MapOp map, const IndexSpace &space, int sweepAxis) {
   auto *position = plan.order.end();
   if (!streams && !ordered && !reducesLanes)
     position = llvm::find_if(plan.order, [&](int axis) { return space.roles[axis] == Role::Reduced; });
-  const bool sumsRows = map.isSparse() && !reducesLanes && llvm::all_of(space.writes, [](const Access &write) {
-                          return !dependsOn(write, 1) && cast<StoreOp>(write.op).getCombiner() != Combiner::Assign;
-                        });
-  if (sumsRows)
+  // A row's sums, or the values that it scatters, then stay in registers.
+  const bool holdsRows = map.isSparse() && !reducesLanes && llvm::all_of(space.writes, [](const Access &write) {
+                           return cast<StoreOp>(write.op).getCombiner() != Combiner::Assign;
+                         });
+  if (holdsRows)
     position = llvm::find(plan.order, 1);
   position = plan.order.insert(position, plan.vector);
 

@@ -17,6 +17,12 @@ int vectorAxis(MapOp map, const IndexSpace &space, bool packs);
 /// Whether a read that is not contiguous along `axis` is repeated often enough to repay a contiguous copy.
 bool isPackable(MapOp map, const IndexSpace &space, const Access &read, int axis);
 
+/// Whether the indices from `first` on can run as one.
+bool collapses(MapOp map, const IndexSpace &space, int first);
+
+/// The order in which the largest array lies in memory; without one, reduced indices go inside.
+SmallVector<int> memoryOrder(const IndexSpace &space);
+
 struct LoopPlan {
   SmallVector<int> order; ///< The indices that get loops, outermost first.
   int vector = -1;

@@ -17,15 +17,15 @@ Stage::Stage(Operation *op, int axis) : op(op), space(cast<IndexSpaceInterface>(
 
 Stage::Stage(Operation *op) : Stage(op, -1) { axis = sweepAxis(op, space); }
 
-uint64_t familyOf(const Stage &stage) {
-  uint64_t family = 0;
+Family familyOf(const Stage &stage) {
+  Family family;
   auto add = [&](Value extent) {
-    const int axisClass = classOfLength(extent);
-    family |= axisClass < 0 ? 0 : uint64_t{1} << axisClass % 64;
+    if (const int axisClass = classOfLength(extent); axisClass >= 0)
+      family.insert(axisClass);
   };
   llvm::for_each(stage.space.extents, add);
-  if (family == 0 && !stage.op->getParentOfType<func::FuncOp>()->hasAttr(kModelAttribute))
-    return 0;
+  if (family.empty() && !stage.op->getParentOfType<func::FuncOp>()->hasAttr(kModelAttribute))
+    return family;
   for (const Access &write : stage.space.writes)
     for (auto [position, subscript] : llvm::enumerate(write.subscripts))
       if (subscript.kind != Subscript::Kind::Entry)
@@ -38,7 +38,8 @@ bool Stage::sharesRows(const Stage &other) const {
   // Ranks that repeat a sum must get the same bits, so the sweep's division may not depend on a block that the sum
   // lacks.
   auto hasRoomFor = [](const Stage &stage, const Stage &guest) {
-    return (familyOf(guest) & ~familyOf(stage)) == 0 || !llvm::is_contained(stage.space.roles, Role::Reduced);
+    return std::ranges::includes(familyOf(stage), familyOf(guest)) ||
+           !llvm::is_contained(stage.space.roles, Role::Reduced);
   };
   return rows() && hasRoomFor(*this, other) && hasRoomFor(other, *this) &&
          (rows() == other.rows() || (isDense(op) && isDense(other.op) && areNear(rows(), other.rows())));

@@ -2,6 +2,8 @@
 
 #include "lowering/analysis/loop_plan.h"
 
+#include <set>
+
 namespace sdlc::lowering {
 
 /// Maps, products and rowwise calls run as stages of sweeps.
@@ -41,8 +43,9 @@ struct Stage {
   int depth = 0;
 };
 
-/// The axis classes in which a stage's blocks may differ from rank to rank, one bit each.
-uint64_t familyOf(const Stage &stage);
+/// The axis classes in which a stage's blocks may differ from rank to rank.
+using Family = std::set<int>;
+Family familyOf(const Stage &stage);
 
 /// The stages of a sweep, in order.
 SmallVector<Stage, 0> stagesOf(SweepOp sweep);

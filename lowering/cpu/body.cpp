@@ -1,6 +1,6 @@
 #include "lowering/cpu/body.h"
 
-#include "lowering/cpu/scalar_ops.h"
+#include "lowering/emit/scalar_ops.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 

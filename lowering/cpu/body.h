@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lowering/analysis/loop_plan.h"
-#include "lowering/cpu/frame.h"
+#include "lowering/emit/frame.h"
 
 namespace sdlc::lowering {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lowering/cpu/target.h"
+#include "lowering/emit/target.h"
 
 #include <mlir/IR/BuiltinOps.h>
 

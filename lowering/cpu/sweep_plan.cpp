@@ -1,7 +1,7 @@
 #include "lowering/cpu/sweep_plan.h"
 
-#include "lowering/cpu/scalar_ops.h"
 #include "lowering/cpu/stage_code.h"
+#include "lowering/emit/scalar_ops.h"
 #include "lowering/neighbours/footprint.h"
 
 namespace sdlc::lowering {
@@ -15,8 +15,8 @@ using Use = rt::PlannedValue::Use;
 
 class SweepPlanner {
 public:
-  SweepPlanner(Emitter &b, HostValues &host, Operation *op, const Stage *only)
-      : b(b), host(host), op(op), sweep(dyn_cast<SweepOp>(op)) {
+  SweepPlanner(Emitter &b, HostValues &host, FamilyNumbers &families, Operation *op, const Stage *only)
+      : b(b), host(host), families(families), op(op), sweep(dyn_cast<SweepOp>(op)) {
     if (sweep) {
       stages = only != nullptr ? SmallVector<Stage, 0>{*only} : stagesOf(sweep);
       rows = only != nullptr ? only->rows() : sweep.getRows();
@@ -43,10 +43,10 @@ public:
             {.operand = frame.operandOf(value), .byRows = isReadByRows(value) ? 1 : 0, .use = useOf(value)});
     if (footprint)
       planDeferral(*footprint);
-    uint64_t family = 0;
+    Family family;
     for (const Stage &stage : stages)
-      family |= familyOf(stage);
-    header.family = static_cast<int32_t>(family ^ family >> 32);
+      family.merge(familyOf(stage));
+    header.family = families.try_emplace(family, std::ssize(families)).first->second;
     header.slotCount = frame.size();
     header.valueCount = static_cast<int32_t>(values.size());
     header.awaitCount = static_cast<int32_t>(awaits.size());
@@ -200,6 +200,7 @@ private:
 
   Emitter &b;
   HostValues &host;
+  FamilyNumbers &families;
   Operation *op;
   SweepOp sweep;
   SmallVector<Stage, 0> stages;
@@ -218,8 +219,9 @@ private:
 
 } // namespace
 
-void emitSweep(Emitter &b, HostValues &host, Operation *op, const std::string &name, const Stage *only) {
-  SweepPlanner(b, host, op, only).emit(name);
+void emitSweep(Emitter &b, HostValues &host, FamilyNumbers &families, Operation *op, const std::string &name,
+               const Stage *only) {
+  SweepPlanner(b, host, families, op, only).emit(name);
 }
 
 } // namespace sdlc::lowering

@@ -16,6 +16,8 @@ SetVector<Value> neededArrays(Operation *op) {
   if (isa<DimOp>(op))
     return arrays;
   for (Value value : usedValues(op)) {
+    if (auto derived = value.getDefiningOp<HostOp>(); derived && isa<LayoutType>(value.getType()))
+      value = derived.getArguments()[0];
     if (auto inspect = value.getDefiningOp<InspectOp>())
       arrays.insert_range(ValueRange{inspect.getOffsets(), inspect.getIndices(), inspect.getValues()});
     else if (holdsMemory(value))
@@ -154,6 +156,8 @@ void planBlock(Block &block, SetVector<Value> owned) {
       dying.clear();
     } else if (branch) {
       planBlock(*branch.thenBlock(), {});
+    } else if (auto launch = dyn_cast<scf::ExecuteRegionOp>(op)) {
+      planBlock(launch.getRegion().front(), std::exchange(dying, {}));
     } else if (auto sweep = dyn_cast<SweepOp>(op)) {
       chooseDonors(sweep, dying);
     }

@@ -1,5 +1,6 @@
 #include "lowering/partition/model.h"
 
+#include "lowering/analysis/elements.h"
 #include "lowering/analysis/extents.h"
 #include "lowering/analysis/source_line.h"
 #include "lowering/partition/split_routines.h"
@@ -16,8 +17,6 @@ using llvm::json::Array;
 using llvm::json::Object;
 
 constexpr double kNanosecondsPerOperation = 0.05, kNanosecondsPerProduct = 0.04;
-
-int64_t bytesOf(Type type) { return (getElementTypeOrSelf(type).getIntOrFloatBitWidth() + 7) / 8; }
 
 /// The classes in an expression of `sdl.grid_axes`.
 void collectClasses(Value gridAxes, SmallVectorImpl<int> &classes) {

@@ -11,6 +11,8 @@ SmallVector<Value> arrayOperands(CallOp call) {
 }
 
 SmallVector<bool> splitOperands(CallOp call) {
+  if (!call.getRowwise() && call->getParentOfType<func::FuncOp>()->hasAttr(kGpuAttribute))
+    return {};
   const StringRef letters = call.getRowwise() ? "s"
                                               : llvm::StringSwitch<StringRef>(call.getRoutine())
 #define SDLC_DISTRIBUTED(name, operands) .Case(#name, operands)

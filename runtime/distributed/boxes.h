@@ -37,16 +37,15 @@ public:
   void operator()(const void *from, void *to, Team *team = nullptr) const;
   bool isOneRun() const { return loops.empty(); }
 
-  int64_t bytes, fromOffset = 0, toOffset = 0;
-
-private:
   struct Loop {
     int64_t count, fromStride, toStride;
   };
-  void copyRuns(const char *from, char *to, size_t depth, int64_t begin, int64_t end) const;
-
+  int64_t bytes, fromOffset = 0, toOffset = 0;
   int64_t runBytes;
   std::vector<Loop> loops; ///< The innermost first.
+
+private:
+  void copyRuns(const char *from, char *to, size_t depth, int64_t begin, int64_t end) const;
 };
 
 /// Calls `function` with a size that is a constant if it is an element's, so that memcpy of it becomes one move.

@@ -14,6 +14,7 @@ struct Partial {
   int64_t count;
   Element element;
   PlannedValue::Merge how;
+  bool isArray = false; ///< Of a schedule, and so in its Residence; a scalar is always the host's.
 
   int64_t bytes() const { return count * bytesOf(element); }
 };

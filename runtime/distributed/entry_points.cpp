@@ -2,7 +2,7 @@
 #include "runtime/distributed/entry_points.h"
 
 #include "runtime/distributed/mpi_group.h"
-#include "runtime/distributed/writable.h"
+#include "runtime/distributed/residence.h"
 #include "runtime/schedule/arrays.h"
 
 #include <numeric>
@@ -29,17 +29,27 @@ void sdlc_rt_fall_back(Context *context, int64_t element, int64_t rank, const Sp
 }
 
 Buffer *sdlc_rt_entries(Context *context, Split *entries, Buffer *offsets, const Split *rows) {
-  const auto *given = static_cast<const int64_t *>(offsets->data);
-  const int64_t first = given[0];
-  std::vector<int64_t> bounds = context->ranks->group(rows->gridAxes).allgather(given[rows->length] - first);
+  const Residence &residence = residenceOf(context);
+  auto *given = static_cast<int64_t *>(offsets->data);
+  std::array<Residence::Region, 2> ends{
+      {{given, sizeof *given, Residence::Use::Reads}, {given + rows->length, sizeof *given, Residence::Use::Reads}}};
+  int64_t first = 0, last = 0;
+  residence.onHost(ends, [&] {
+    first = *static_cast<const int64_t *>(ends[0].data);
+    last = *static_cast<const int64_t *>(ends[1].data);
+  });
+  std::vector<int64_t> bounds = context->ranks->group(rows->gridAxes).allgather(last - first);
   bounds.insert(bounds.begin(), 0);
   std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
   *entries = context->ranks->blocks(rows->gridAxes, std::move(bounds));
   if (first == 0)
     return offsets;
-  offsets = writable(context, offsets, (rows->length + 1) * bytesOf(Element::Int64));
-  for (int64_t &offset : std::span(static_cast<int64_t *>(offsets->data), rows->length + 1))
-    offset -= first;
+  const int64_t bytes = (rows->length + 1) * bytesOf(Element::Int64);
+  offsets = residence.writable(offsets, bytes, &context->team);
+  residence.oneOnHost({offsets->data, bytes, Residence::Use::Updates}, [&](void *data) {
+    for (int64_t &offset : std::span(static_cast<int64_t *>(data), rows->length + 1))
+      offset -= first;
+  });
   return offsets;
 }
 
@@ -51,6 +61,7 @@ void sdlc_rt_allreduce(Context *context, const Reduction *list, int64_t count, S
     if (axes == 0 || &*std::ranges::find(reductions, axes, axesOf) != &leader)
       continue;
     MpiGroup &group = context->ranks->mpiGroup(axes);
+    const Residence &residence = residenceOf(context);
     group.partials.clear();
     for (const Reduction &reduction : reductions) {
       if (axesOf(reduction) != axes)
@@ -60,13 +71,14 @@ void sdlc_rt_allreduce(Context *context, const Reduction *list, int64_t count, S
       if (operand.rank > 0) {
         const int64_t bytes = bytesFrom(operand, frame);
         Buffer *&buffer = frame[operand.slot].buffer;
-        buffer = writable(context, buffer, bytes);
+        buffer = residence.writable(buffer, bytes, &context->team);
         partial.data = buffer->data;
         partial.count = bytes / bytesOf(operand.element);
+        partial.isArray = true;
       }
       group.partials.push_back(partial);
     }
-    group.allreduce(group.partials);
+    residence.reduce(group.partials, [&] { group.allreduce(group.partials); });
   }
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 class GhostExchange final : public Exchange {
 public:
-  GhostExchange(Ranks &ranks, int64_t elementBytes, Splits splits, GridAxes axes, bool corners) : world(ranks.world()) {
+  GhostExchange(Ranks &ranks, int64_t elementBytes, Splits splits, GridAxes axes, bool corners) : ranks(ranks) {
     const Grid &grid = ranks.grid();
     const Box stored = storedBy(grid, grid.rank, splits), owned = ownedBy(grid, grid.rank, splits);
     const auto takesPart = [&](const Piece &piece) {
@@ -30,7 +30,8 @@ public:
         receives.push_back({piece.peer, nullptr, unpacks.back().bytes});
       }
     }
-    packed = Memory(bytes);
+    BufferPool &pool = ranks.residence->pool;
+    packed = pool.detach(pool.acquire(bytes));
     char *next = packed.data<char>();
     for (std::vector<Message> *messages : {&sends, &receives}) {
       for (Message &message : *messages)
@@ -42,14 +43,14 @@ public:
 
   void start(const void *array) override {
     for (size_t k = 0; k < sends.size(); ++k)
-      packs[k](array, sends[k].data);
-    transfer = world.start(sends, receives);
+      ranks.residence->copy(packs[k], array, sends[k].data, nullptr);
+    transfer = ranks.residence->start(ranks.world(), sends, receives);
   }
 
   void finish(void *array) override {
     transfer->wait();
     for (size_t k = 0; k < receives.size(); ++k)
-      unpacks[k](receives[k].data, array);
+      ranks.residence->copy(unpacks[k], receives[k].data, array, nullptr);
   }
 
 private:
@@ -59,7 +60,7 @@ private:
     interiorEnd = std::max(after > 0 ? rows.length - after - rows.ghost : rows.length, interiorBegin);
   }
 
-  Group &world;
+  Ranks &ranks;
   std::vector<BoxCopy> packs, unpacks;
   std::vector<Message> sends, receives;
   Memory packed;
@@ -78,7 +79,8 @@ Exchange *sdlc_rt_neighbours(Context *context, const void *site, int64_t element
     return nullptr;
   MovePlans &plans = context->ranks->plans();
   MovePlans::Site &known = plans.sites[site];
-  if (const MovePlans::Key &key = plans.keyOf({element, corners}, splits); key != known.key) {
+  if (const MovePlans::Key &key = plans.keyOf({element, corners, residenceOf(context).identity()}, splits);
+      key != known.key) {
     known = {key, std::make_unique<GhostExchange>(*context->ranks, bytesOf(static_cast<Element>(element)), splits, axes,
                                                   corners != 0)};
   }

@@ -2,7 +2,6 @@
 #include "runtime/distributed/entry_points.h"
 #include "runtime/distributed/move_plans.h"
 #include "runtime/distributed/mpi_group.h"
-#include "runtime/distributed/writable.h"
 
 namespace sdlc::rt {
 namespace {
@@ -106,16 +105,17 @@ Buffer *sdlc_rt_move(Context *context, Buffer *array, int64_t element, int64_t r
   if (std::ranges::equal(from, to, [](const Split *a, const Split *b) { return a->matches(*b); }))
     return array;
   Ranks &ranks = *context->ranks;
-  BufferPool &pool = context->pool;
+  const Residence &residence = residenceOf(context);
+  BufferPool &pool = residence.pool;
   const MovePlan &plan = planFor(ranks, element, 0, from, to,
                                  [&] { return planMove(ranks, bytesOf(static_cast<Element>(element)), from, to); });
   Buffer *result = pool.acquire(plan.resultBytes);
-  (*plan.own)(array->data, result->data, &context->team);
+  residence.copy(*plan.own, array->data, result->data, &context->team);
   if (plan.shares) {
-    plan.shares->allgather(ranks.mpiGroup(plan.axes), pool, result->data);
+    plan.shares->allgather(ranks.mpiGroup(plan.axes), residence, result->data);
   } else if (plan.axes != 0) {
     const Traffic::Step step(ranks.traffic, plan.kind);
-    plan.shuffle.run(ranks.world(), pool, array->data, result->data);
+    plan.shuffle.run(ranks.world(), residence, array->data, result->data);
   }
   pool.release(array);
   return result;
@@ -130,18 +130,20 @@ Buffer *sdlc_rt_reduce_scatter(Context *context, Buffer *array, int64_t element,
   const auto type = static_cast<Element>(element);
   const auto how = static_cast<PlannedValue::Merge>(merge);
   Ranks &ranks = *context->ranks;
+  const Residence &residence = residenceOf(context);
   MpiGroup &group = ranks.mpiGroup(over);
   if (!scatters(from, to, over) || !mpi::builtIn(type, how)) {
     const int64_t count = volumeOf(storedBy(ranks.grid(), ranks.grid().rank, from));
-    array = writable(context, array, count * bytesOf(type));
-    group.allreduce(View{array->data, &count, 1, type}, how);
+    array = residence.writable(array, count * bytesOf(type), &context->team);
+    residence.oneOnHost({array->data, count * bytesOf(type), Residence::Use::Updates},
+                        [&](void *data) { group.allreduce(View{data, &count, 1, type}, how); });
     return sdlc_rt_move(context, array, element, rank, fromSplits, toSplits);
   }
   const MovePlan &plan =
       planFor(ranks, element, over, from, to, [&] { return planReduceScatter(ranks, bytesOf(type), from, to, over); });
-  Buffer *result = context->pool.acquire(plan.resultBytes);
-  plan.shares->reduceScatter(group, context->pool, array->data, type, how, result->data);
-  context->pool.release(array);
+  Buffer *result = residence.pool.acquire(plan.resultBytes);
+  plan.shares->reduceScatter(group, residence, array->data, type, how, result->data);
+  residence.pool.release(array);
   return result;
 }
 

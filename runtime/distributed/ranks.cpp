@@ -37,6 +37,7 @@ MpiGroup &Ranks::mpiGroup(GridAxes axes) {
 }
 
 void Ranks::place(const Placement &placement) {
+  residence = nullptr;
   if (placement.grid != currentGrid.extents || knownBounds.size() > kMaxKnownBounds) {
     groups.clear();
     *movePlans = {};

@@ -12,6 +12,7 @@ namespace sdlc::rt {
 
 class MpiGroup;
 class Network;
+class Residence;
 struct MovePlans;
 
 /// Who owns the job, which decides what becomes of it when a rank fails alone.
@@ -60,6 +61,8 @@ public:
   /// "file:line" of the op to which traffic is now charged.
   const char *line = "";
   Traffic traffic{line};
+  /// Null from `place` until a GPU sets it, or the first collective does.
+  std::shared_ptr<const Residence> residence;
 
   // For this folder alone.
   MpiGroup &mpiGroup(GridAxes axes);

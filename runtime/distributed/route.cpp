@@ -4,18 +4,13 @@
 #include "runtime/distributed/entry_points.h"
 #include "runtime/distributed/mpi_group.h"
 #include "runtime/distributed/shuffle.h"
-#include "runtime/distributed/writable.h"
-#include "runtime/routines/routine.h"
-#include "runtime/schedule/arrays.h"
 
-#include <cstring>
 #include <numeric>
 
 namespace sdlc::rt {
 namespace {
 
 using Merge = PlannedValue::Merge;
-using Indices = std::span<const int64_t>;
 
 constexpr int64_t kShortAxis = 64;
 
@@ -40,11 +35,17 @@ struct RoutePlan final : Derived {
   // For a scatter into a block that several senders hold, which all need what any of them has received.
   std::vector<Run> copiesRuns; ///< The part of the inbox that each of them receives.
   std::vector<Run> mergeOrder; ///< All of the inbox, with each peer numbered along `varies`.
-};
 
-Indices indicesIn(const std::vector<int64_t> &all, Interval places) {
-  return Indices(all).subspan(places.begin, places.length());
-}
+  SlicePairs windowPairs(const Residence &residence, const Slices &block, const Slices &list, Interval places) const {
+    return {block, list, split.origin, residence.place(window, placedWindow), places};
+  }
+  SlicePairs inboxPairs(const Residence &residence, const Slices &block, const Slices &list, Interval places) const {
+    return {block, list, split.origin, residence.place(inbox, placedInbox), places};
+  }
+
+private:
+  mutable Memory placedWindow, placedInbox;
+};
 
 /// The runs of the owners along `axes`, numbered along those.
 std::vector<Run> runsOf(const std::vector<int64_t> &window, const Split &split, const Grid &grid, GridAxes axes) {
@@ -119,82 +120,13 @@ void planScatter(RoutePlan &plan, Ranks &ranks) {
   std::ranges::sort(plan.mergeOrder, {}, &Run::peer);
 }
 
-/// An array of extents (outer, length, inner).
-struct Slices {
-  Element element;
-  int64_t outer, length, inner;
-  char *data = nullptr;
-
-  int64_t sliceBytes() const { return inner * bytesOf(element); }
-  int64_t bytes() const { return volumeOf(box()) * bytesOf(element); }
-  Box box() const { return boxOf({0, length}); }
-  Box boxOf(Interval places) const { return {{0, outer}, places, {0, inner}}; }
-  char *at(int64_t row, int64_t place) const { return data + (row * length + place) * sliceBytes(); }
-
-  Slices withLength(int64_t other, const Buffer *buffer = nullptr) const {
-    return {element, outer, other, inner, buffer == nullptr ? nullptr : static_cast<char *>(buffer->data)};
+std::vector<Piece> piecesOf(const Slices &slices, std::span<const Run> runs, int except = -1) {
+  std::vector<Piece> pieces;
+  for (const auto [peer, places] : runs) {
+    if (peer != except && slices.outer > 0 && slices.inner > 0)
+      pieces.push_back({peer, slices.boxOf(places)});
   }
-  /// Takes memory from the pool.
-  Buffer *allocate(BufferPool &pool) {
-    Buffer *buffer = pool.acquire(bytes());
-    data = static_cast<char *>(buffer->data);
-    return buffer;
-  }
-  std::vector<Piece> piecesOf(std::span<const Run> runs, int except = -1) const {
-    std::vector<Piece> pieces;
-    for (const auto [peer, places] : runs) {
-      if (peer != except && outer > 0 && inner > 0)
-        pieces.push_back({peer, boxOf(places)});
-    }
-    return pieces;
-  }
-};
-
-/// Calls `visit(a slice of the block, the matching one of the list)` for the slices that `indices` name, which lie in
-/// the list from `first` on. Threads share them, so they must be distinct if the block is written.
-template <class Visit>
-void forSlices(Team *team, const Slices &block, int64_t origin, Indices indices, const Slices &list, int64_t first,
-               Visit visit) {
-  const int64_t count = std::ssize(indices), sliceBytes = block.sliceBytes();
-  forRanges(team, count, count * block.outer * (1 + sliceBytes / 16), [&](int64_t begin, int64_t end) {
-    for (int64_t row = 0; row < block.outer && sliceBytes > 0; ++row) {
-      char *slices = block.at(row, 0), *listed = list.at(row, first);
-      for (int64_t k = begin; k < end; ++k)
-        visit(slices + (indices[k] - origin) * sliceBytes, listed + k * sliceBytes);
-    }
-  });
-}
-
-void takeSlices(Team *team, const Slices &block, int64_t origin, Indices indices, const Slices &list, int64_t first) {
-  withRunBytes(block.sliceBytes(), [&](auto bytes) {
-    forSlices(team, block, origin, indices, list, first,
-              [=](const char *slice, char *listed) { std::memcpy(listed, slice, bytes); });
-  });
-}
-
-void mergeSlices(Team *team, Merge how, const Slices &block, int64_t origin, Indices indices, const Slices &list,
-                 int64_t first) {
-  withElementType(block.element, [&]<class T>(T) {
-    const auto apply = [&](auto join) {
-      forSlices(team, block, origin, indices, list, first, [=, inner = block.inner](char *slice, const char *listed) {
-        T *into = reinterpret_cast<T *>(slice);
-        for (int64_t i = 0; i < inner; ++i)
-          into[i] = join(into[i], reinterpret_cast<const T *>(listed)[i]);
-      });
-    };
-    switch (how) {
-    case Merge::None:
-      return apply([](T, T b) { return b; });
-    case Merge::Add:
-      return apply([](T a, T b) { return merged<Merge::Add>(a, b); });
-    case Merge::Mul:
-      return apply([](T a, T b) { return merged<Merge::Mul>(a, b); });
-    case Merge::Min:
-      return apply([](T a, T b) { return merged<Merge::Min>(a, b); });
-    case Merge::Max:
-      return apply([](T a, T b) { return merged<Merge::Max>(a, b); });
-    }
-  });
+  return pieces;
 }
 
 /// The splits of a block, and of a window that holds the whole axis.
@@ -208,58 +140,59 @@ struct WholeAxis {
 
 Buffer *fetchWindow(Context *context, const RoutePlan &plan, const Slices &block) {
   MpiGroup &owners = context->ranks->mpiGroup(plan.split.gridAxes);
-  BufferPool &pool = context->pool;
+  const Residence &residence = residenceOf(context);
+  BufferPool &pool = residence.pool;
   Slices window = block.withLength(std::ssize(plan.window));
   Buffer *result = window.allocate(pool);
   if (const auto own = std::ranges::find(plan.windowRuns, owners.rank, &Run::peer); own != plan.windowRuns.end())
-    takeSlices(&context->team, block, plan.split.origin, indicesIn(plan.window, own->places), window,
-               own->places.begin);
+    residence.take(plan.windowPairs(residence, block, window, own->places), &context->team);
   if ((plan.varies & plan.split.gridAxes) == 0) {
-    Shares(owners, window.box(), window.piecesOf(plan.windowRuns), bytesOf(block.element))
-        .allgather(owners, pool, window.data);
+    Shares(owners, window.box(), piecesOf(window, plan.windowRuns), bytesOf(block.element))
+        .allgather(owners, residence, window.data);
     return result;
   }
   Slices replies = block.withLength(std::ssize(plan.inbox));
   Buffer *packed = replies.allocate(pool);
-  takeSlices(&context->team, block, plan.split.origin, plan.inbox, replies, 0);
+  residence.take(plan.inboxPairs(residence, block, replies, {0, replies.length}), &context->team);
   const Traffic::Step step(owners.traffic(), Collective::AllToAll);
-  Shuffle(replies.piecesOf(plan.inboxRuns), replies.box(), window.piecesOf(plan.windowRuns, owners.rank), window.box(),
-          bytesOf(block.element))
-      .run(owners, pool, replies.data, window.data);
+  Shuffle(piecesOf(replies, plan.inboxRuns), replies.box(), piecesOf(window, plan.windowRuns, owners.rank),
+          window.box(), bytesOf(block.element))
+      .run(owners, residence, replies.data, window.data);
   pool.release(packed);
   return result;
 }
 
 void mergeWindows(Context *context, const RoutePlan &plan, Merge how, const Slices &window, const Slices &block) {
+  const Residence &residence = residenceOf(context);
   if (plan.varies == 0) {
     for (const Run &own : plan.windowRuns)
-      mergeSlices(&context->team, how, block, plan.split.origin, indicesIn(plan.window, own.places), window,
-                  own.places.begin);
+      residence.merge(how, plan.windowPairs(residence, block, window, own.places), &context->team);
     return;
   }
   Ranks &ranks = *context->ranks;
   const Traffic::Step step(ranks.traffic, Collective::AllToAll);
   Slices inbox = block.withLength(std::ssize(plan.inbox));
-  Buffer *received = inbox.allocate(context->pool);
-  Shuffle(window.piecesOf(plan.windowRuns), window.box(), inbox.piecesOf(plan.inboxRuns), inbox.box(),
+  Buffer *received = inbox.allocate(residence.pool);
+  Shuffle(piecesOf(window, plan.windowRuns), window.box(), piecesOf(inbox, plan.inboxRuns), inbox.box(),
           bytesOf(block.element))
-      .run(ranks.group(plan.varies & plan.split.gridAxes), context->pool, window.data, inbox.data);
+      .run(ranks.group(plan.varies & plan.split.gridAxes), residence, window.data, inbox.data);
   MpiGroup &copies = ranks.mpiGroup(plan.varies & ~plan.split.gridAxes);
-  Shares(copies, inbox.box(), inbox.piecesOf(plan.copiesRuns), bytesOf(block.element))
-      .allgather(copies, context->pool, inbox.data);
+  Shares(copies, inbox.box(), piecesOf(inbox, plan.copiesRuns), bytesOf(block.element))
+      .allgather(copies, residence, inbox.data);
   for (const Run &run : plan.mergeOrder)
-    mergeSlices(&context->team, how, block, plan.split.origin, indicesIn(plan.inbox, run.places), inbox,
-                run.places.begin);
-  context->pool.release(received);
+    residence.merge(how, plan.inboxPairs(residence, block, inbox, run.places), &context->team);
+  residence.pool.release(received);
 }
 
 } // namespace
 
 void sdlc_rt_route(Context *context, Route *result, const Split *split, Buffer *indices, int64_t element, int64_t count,
                    GridAxes varies, int64_t back) {
-  *result = {context->pool.acquire(0), indices, split->extent};
+  const Residence &residence = residenceOf(context);
+  *result = {residence.pool.acquire(0), indices, split->extent};
   if (back == 0 && split->gridAxes == 0)
     return;
+  residence.onHost({}, [] {});
   Ranks &ranks = *context->ranks;
   auto &plan =
       static_cast<RoutePlan &>(*result->plan->derived.emplace_back(std::make_unique<RoutePlan>(*split, varies)));
@@ -280,13 +213,16 @@ void sdlc_rt_route(Context *context, Route *result, const Split *split, Buffer *
   if (back != 2 && isAffordable && namesMost(count))
     return;
   const auto type = static_cast<Element>(element);
-  Buffer *positions = context->pool.acquire(count * bytesOf(type));
-  plan.window = distinctIndices(type, indices->data, positions->data, count, split->extent);
+  Buffer *positions = residence.pool.acquire(count * bytesOf(type));
+  std::array<Residence::Region, 2> lists{{{indices->data, count * bytesOf(type), Residence::Use::Reads},
+                                          {positions->data, count * bytesOf(type), Residence::Use::Writes}}};
+  residence.onHost(lists,
+                   [&] { plan.window = distinctIndices(type, lists[0].data, lists[1].data, count, split->extent); });
   if (back != 2 && !isAffordable && namesMost(std::ssize(plan.window))) {
     plan.window = std::vector<int64_t>();
-    return context->pool.release(positions);
+    return residence.pool.release(positions);
   }
-  context->pool.release(indices);
+  residence.pool.release(indices);
   result->positions = positions;
   result->length = std::ssize(plan.window);
   if (back != 0)
@@ -297,6 +233,7 @@ void sdlc_rt_route(Context *context, Route *result, const Split *split, Buffer *
 }
 
 Buffer *sdlc_rt_gather(Context *context, Buffer *route, Buffer *array, int64_t element, int64_t outer, int64_t inner) {
+  const Residence &residence = residenceOf(context);
   Buffer *window = array;
   if (!route->derived.empty()) {
     const auto &plan = static_cast<const RoutePlan &>(*route->derived[0]);
@@ -307,10 +244,10 @@ Buffer *sdlc_rt_gather(Context *context, Buffer *route, Buffer *array, int64_t e
       const Slices block{static_cast<Element>(element), outer, plan.split.length, inner,
                          static_cast<char *>(array->data)};
       window = fetchWindow(context, plan, block);
-      context->pool.release(array);
+      residence.pool.release(array);
     }
   }
-  context->pool.release(route);
+  residence.pool.release(route);
   return window;
 }
 
@@ -319,18 +256,19 @@ Buffer *sdlc_rt_scatter(Context *context, Buffer *route, Buffer *window, Buffer 
   const auto &plan = static_cast<const RoutePlan &>(*route->derived[0]);
   const auto how = static_cast<Merge>(merging);
   Slices block{static_cast<Element>(element), outer, plan.split.length, inner};
-  array = writable(context, array, block.bytes());
+  const Residence &residence = residenceOf(context);
+  array = residence.writable(array, block.bytes(), &context->team);
   block.data = static_cast<char *>(array->data);
   if (plan.holdsWholeAxis) {
     const WholeAxis splits(*context->ranks, plan.split, outer, inner);
     window = sdlc_rt_reduce_scatter(context, window, element, 3, splits.window, splits.block, merging, plan.varies);
-    const int64_t count = volumeOf(block.box());
-    merge(&context->team, how, View{block.data, &count, 1, block.element}, window->data);
+    residence.merge(how, {block, block.withLength(block.length, window), 0, nullptr, {0, block.length}},
+                    &context->team);
   } else {
     mergeWindows(context, plan, how, block.withLength(std::ssize(plan.window), window), block);
   }
-  context->pool.release(window);
-  context->pool.release(route);
+  residence.pool.release(window);
+  residence.pool.release(route);
   return array;
 }
 

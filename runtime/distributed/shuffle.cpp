@@ -36,10 +36,10 @@ Shuffle::Shuffle(std::span<const Piece> sends, const Box &from, std::span<const 
     add(piece, false);
 }
 
-void Shuffle::run(Group &group, BufferPool &pool, const void *from, void *to) const {
+void Shuffle::run(Group &group, const Residence &residence, const void *from, void *to) const {
   if (rounds.empty())
     return;
-  Buffer *packed = pool.acquire(std::ranges::max_element(rounds, {}, &Round::packedBytes)->packedBytes);
+  Buffer *packed = residence.pool.acquire(std::ranges::max_element(rounds, {}, &Round::packedBytes)->packedBytes);
   std::vector<Message> sends, receives;
   for (const Round &round : rounds) {
     char *next = static_cast<char *>(packed->data);
@@ -53,17 +53,17 @@ void Shuffle::run(Group &group, BufferPool &pool, const void *from, void *to) co
     for (const Leg &leg : round.sends) {
       sends.push_back(messageOf(leg, from, leg.copy.fromOffset));
       if (!leg.copy.isOneRun())
-        leg.copy(from, sends.back().data);
+        residence.copy(leg.copy, from, sends.back().data, nullptr);
     }
     for (const Leg &leg : round.receives)
       receives.push_back(messageOf(leg, to, leg.copy.toOffset));
-    group.start(sends, receives)->wait();
+    residence.start(group, sends, receives)->wait();
     for (size_t k = 0; k < receives.size(); ++k) {
       if (!round.receives[k].copy.isOneRun())
-        round.receives[k].copy(receives[k].data, to);
+        residence.copy(round.receives[k].copy, receives[k].data, to, nullptr);
     }
   }
-  pool.release(packed);
+  residence.pool.release(packed);
 }
 
 int64_t Shuffle::messageCount() const {
@@ -96,56 +96,68 @@ std::vector<int64_t> Shares::packedBounds(int ranks, int round) const {
   return bounds;
 }
 
-void Shares::allgather(MpiGroup &group, BufferPool &pool, void *array) const {
+void Shares::allgather(MpiGroup &group, const Residence &residence, void *array) const {
   if (shares.empty() || group.size == 1)
     return;
   const Traffic::Step step(group.traffic(), shares.size() == 1 ? Collective::Broadcast : Collective::Allgather);
-  if (run && shares.size() == 1)
-    return group.broadcast(static_cast<char *>(array) + run->begin, run->length(), shares[0].peer);
+  const auto gather = [&](char *data, const std::vector<int64_t> &bounds) {
+    residence.lend(data, bounds.back(), {bounds[group.rank], bounds[group.rank + 1]}, [&](void *all) {
+      if (run && shares.size() == 1)
+        group.broadcast(all, bounds.back(), shares[0].peer);
+      else
+        group.allgather(all, bounds);
+    });
+  };
   if (run)
-    return group.allgather(static_cast<char *>(array) + run->begin, packedBounds(group.size, kAllRounds));
+    return gather(static_cast<char *>(array) + run->begin, packedBounds(group.size, kAllRounds));
   for (int round = 0; round < rounds; ++round) {
     const std::vector<int64_t> bounds = packedBounds(group.size, round);
-    Buffer *packed = pool.acquire(bounds.back());
+    Buffer *packed = residence.pool.acquire(bounds.back());
     char *all = static_cast<char *>(packed->data);
     if (const auto own = std::ranges::find(shares, group.rank, &Piece::peer); own != shares.end()) {
       const Box slab = slabOf(own->box, round, rounds);
-      BoxCopy(slab, whole, slab, elementBytes)(array, all + bounds[group.rank]);
+      residence.copy(BoxCopy(slab, whole, slab, elementBytes), array, all + bounds[group.rank], nullptr);
     }
-    group.allgather(all, bounds);
+    gather(all, bounds);
     for (const Piece &share : shares) {
       if (const Box slab = slabOf(share.box, round, rounds); share.peer != group.rank)
-        BoxCopy(slab, slab, whole, elementBytes)(all + bounds[share.peer], array);
+        residence.copy(BoxCopy(slab, slab, whole, elementBytes), all + bounds[share.peer], array, nullptr);
     }
-    pool.release(packed);
+    residence.pool.release(packed);
   }
 }
 
-void Shares::reduceScatter(MpiGroup &group, BufferPool &pool, const void *array, Element element,
+void Shares::reduceScatter(MpiGroup &group, const Residence &residence, const void *array, Element element,
                            PlannedValue::Merge how, void *own) const {
   if (shares.empty())
     return;
   const Traffic::Step step(group.traffic(), Collective::ReduceScatter);
+  const auto reduce = [&](void *all, const std::vector<int64_t> &bounds, void *part) {
+    std::array<Residence::Region, 2> arrays{
+        {{all, bounds.back(), Residence::Use::Reads},
+         {part, bounds[group.rank + 1] - bounds[group.rank], Residence::Use::Writes}}};
+    residence.onHost(arrays, [&] {
+      group.reduceScatter({arrays[0].data, bounds.back() / elementBytes, element, how}, bounds, arrays[1].data);
+    });
+  };
   // MPI keeps a copy of all that it is given, so a large array goes in rounds even if it needs no packing.
-  if (run && rounds == 1) {
-    char *all = static_cast<char *>(const_cast<void *>(array)) + run->begin;
-    return group.reduceScatter({all, run->length() / elementBytes, element, how}, packedBounds(group.size, 0), own);
-  }
+  if (run && rounds == 1)
+    return reduce(static_cast<char *>(const_cast<void *>(array)) + run->begin, packedBounds(group.size, 0), own);
   for (int round = 0; round < rounds; ++round) {
     const std::vector<int64_t> bounds = packedBounds(group.size, round);
-    Buffer *packed = pool.acquire(bounds.back() + bounds[group.rank + 1] - bounds[group.rank]);
+    Buffer *packed = residence.pool.acquire(bounds.back() + bounds[group.rank + 1] - bounds[group.rank]);
     char *all = static_cast<char *>(packed->data), *reduced = all + bounds.back();
     for (const Piece &share : shares) {
       const Box slab = slabOf(share.box, round, rounds);
-      BoxCopy(slab, whole, slab, elementBytes)(array, all + bounds[share.peer]);
+      residence.copy(BoxCopy(slab, whole, slab, elementBytes), array, all + bounds[share.peer], nullptr);
     }
     if (bounds.back() > 0)
-      group.reduceScatter({all, bounds.back() / elementBytes, element, how}, bounds, reduced);
+      reduce(all, bounds, reduced);
     if (const auto share = std::ranges::find(shares, group.rank, &Piece::peer); share != shares.end()) {
       const Box slab = slabOf(share->box, round, rounds);
-      BoxCopy(slab, slab, share->box, elementBytes)(reduced, own);
+      residence.copy(BoxCopy(slab, slab, share->box, elementBytes), reduced, own, nullptr);
     }
-    pool.release(packed);
+    residence.pool.release(packed);
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/distributed/boxes.h"
+#include "runtime/distributed/residence.h"
 
 #include <optional>
 
@@ -14,7 +14,7 @@ public:
   /// The two ends of a message give boxes of the same lengths.
   Shuffle(std::span<const Piece> sends, const Box &from, std::span<const Piece> receives, const Box &to,
           int64_t elementBytes);
-  void run(Group &group, BufferPool &pool, const void *from, void *to) const;
+  void run(Group &group, const Residence &residence, const void *from, void *to) const;
   int64_t messageCount() const;
 
 private:
@@ -37,10 +37,10 @@ public:
   Shares(const MpiGroup &group, Box whole, std::vector<Piece> shares, int64_t elementBytes);
 
   /// Fills the others' shares, with this rank's already in place.
-  void allgather(MpiGroup &group, BufferPool &pool, void *array) const;
+  void allgather(MpiGroup &group, const Residence &residence, void *array) const;
   /// Gives `own`, which stores this rank's share, the reduction of all ranks' arrays. MPI must have the operation.
-  void reduceScatter(MpiGroup &group, BufferPool &pool, const void *array, Element element, PlannedValue::Merge how,
-                     void *own) const;
+  void reduceScatter(MpiGroup &group, const Residence &residence, const void *array, Element element,
+                     PlannedValue::Merge how, void *own) const;
   int64_t count() const { return std::ssize(shares); }
 
 private:

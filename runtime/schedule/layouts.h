@@ -25,9 +25,11 @@ public:
              Element element, InspectionRequest asked, const Setting &setting = {});
 
   /// The latest layout that an equal request has left, or null.
-  SparseLayout *kept() const;
+  template <class Layout = SparseLayout> Layout *kept() const { return static_cast<Layout *>(findKept()); }
   /// Makes a layout and keeps it, in place of those of earlier calls.
-  const SparseLayout *keep(const std::function<std::unique_ptr<SparseLayout>()> &make) const;
+  template <class Layout = SparseLayout, class Make> const Layout *keep(const Make &make) const {
+    return static_cast<const Layout *>(keepAny([&] { return std::shared_ptr<Layout>(make()); }));
+  }
 
   const Csr matrix;
   const InspectionRequest request;
@@ -36,6 +38,8 @@ private:
   /// Everything that the layout depends on, so that using a kept one never changes a result.
   using Key = std::pair<std::array<int64_t, 9>, Setting>;
   struct KeptLayout;
+  void *findKept() const;
+  void *keepAny(const std::function<std::shared_ptr<void>()> &make) const;
 
   Context &context;
   const Key key;

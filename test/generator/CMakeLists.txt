@@ -13,3 +13,6 @@ target_link_libraries(program-generator PRIVATE stdc++ program-generator-calls s
 add_executable(program-generator-ranks ranks_main.cpp)
 set_target_properties(program-generator-ranks PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(program-generator-ranks PRIVATE program-generator-calls "$<LINK_LIBRARY:WHOLE_ARCHIVE,sdlc-runtime-mpi>" sdlc-distributed)
+
+add_library(program-generator-gpu STATIC on_device.cpp)
+target_link_libraries(program-generator-gpu PRIVATE sdlc-gpu)

@@ -132,10 +132,12 @@ void Arguments::add(DType type, const std::vector<int64_t> &shape, const std::ve
   wholeBytes += std::ssize(array);
   buffers.push_back(rt::Buffer::borrow(array.data()));
   rt::Slot &first = words.emplace_back();
-  if (shape.empty())
+  if (shape.empty()) {
     std::memcpy(&first, array.data(), array.size());
-  else
+  } else {
     first.buffer = &buffers.back();
+    arraySlots.emplace_back(words.size() - 1, buffers.size() - 1);
+  }
   for (int64_t extent : shape)
     words.push_back({extent});
 }
@@ -164,6 +166,14 @@ void Arguments::addSparse(DType type, int64_t rowCount, int64_t columnCount) {
   add(DType::Int32, {std::ssize(columns)}, columns);
   add(type, {std::ssize(values)}, values);
   inputSizes.push_back({.extents = {rowCount, columnCount}, .entries = offsets.back()});
+}
+
+std::vector<std::pair<size_t, int64_t>> Arguments::arrays() const {
+  std::vector<std::pair<size_t, int64_t>> found;
+  found.reserve(arraySlots.size());
+  for (const auto &[slot, value] : arraySlots)
+    found.emplace_back(slot, std::ssize(contents[value]));
+  return found;
 }
 
 } // namespace sdlc::generator

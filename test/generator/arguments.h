@@ -25,7 +25,9 @@ std::vector<int64_t> positionsOf(std::span<const int64_t> shape, std::span<const
 class Arguments {
 public:
   Arguments(uint64_t seed, int run);
-  const rt::Slot *slots() const { return words.data(); }
+  const std::vector<rt::Slot> &slots() const { return words; }
+  /// The numbers of the slots that hold buffers, and their bytes.
+  std::vector<std::pair<size_t, int64_t>> arrays() const;
   /// Of the whole inputs.
   int64_t bytes() const { return wholeBytes; }
   const std::vector<rt::InputSize> &sizes() const { return inputSizes; }
@@ -48,7 +50,8 @@ private:
 
   Dice dice;
   std::vector<rt::Slot> words;
-  std::deque<rt::Buffer> buffers; ///< With `contents`, one for each value of the IR.
+  std::vector<std::pair<size_t, size_t>> arraySlots; ///< Each with the number of its value.
+  std::deque<rt::Buffer> buffers;                    ///< With `contents`, one for each value of the IR.
   std::deque<std::vector<std::byte>> contents, originals;
   std::string text;
   std::vector<rt::InputSize> inputSizes;

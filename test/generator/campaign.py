@@ -2,6 +2,7 @@
 
     python test/generator/campaign.py --count 5000
     python test/generator/campaign.py --count 1000 --ranks 1 2 3 4 7
+    python test/generator/campaign.py --count 500 --target cuda-sim
     python test/generator/campaign.py --replay build/generator-failures/p1234.mlir
 
 All values are integers that their types hold exactly (see terms.h), so the targets must agree with no tolerance. Each
@@ -45,10 +46,20 @@ class Target:
     arch: str = "native"
     ranks: tuple[int, ...] = ()
     placements: int = 2
+    name: str = "cpu"
 
     def options(self) -> str:
         ranks = f" --ranks {' '.join(map(str, self.ranks))} --placements {self.placements}" if self.ranks else ""
-        return f"--arch {self.arch}{ranks}"
+        return " ".join(self.machine()) + ranks
+
+    def machine(self) -> list[str]:
+        return ["--arch", self.arch] if self.name == "cpu" else ["--target", self.name]
+
+    def libraries(self) -> list[object]:
+        if self.name == "cpu":
+            return ["-lsleef", "-lm"]
+        parts = ("program-generator-gpu", "sdlc-gpu", f"sdlc-units-{self.name}")
+        return ["-Wl,-u,sdlc_on_device", *(BUILD / "lib" / f"lib{part}.a" for part in parts), "-lm"]
 
 
 def _run(*words: object, check: bool = True) -> subprocess.CompletedProcess[str]:
@@ -98,8 +109,8 @@ def _compare(folder: Path, seeds: Sequence[int], target: Target) -> Verdicts:
     module, code, library = (folder / f"batch{suffix}" for suffix in (".mlir", ".o", ".so"))
     module.write_text("".join((folder / f"p{seed}.mlir").read_text() for seed in seeds))
     try:
-        _run(BUILD / "bin" / "sdlc-compile", module, "--arch", target.arch, "-o", code, *["--mpi"] * bool(target.ranks))
-        _run("cc", "-shared", code, "-o", library, "-lsleef", "-lm")
+        _run(BUILD / "bin" / "sdlc-compile", module, *target.machine(), "-o", code, *["--mpi"] * bool(target.ranks))
+        _run("cc", "-shared", code, "-o", library, *target.libraries())
         if target.ranks:
             return _compare_on_ranks(folder, library, seeds, target)
         return _verdicts(_run(GENERATOR, "compare", folder, library, *seeds).stdout)
@@ -173,6 +184,7 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=5000)
     parser.add_argument("--arch", default="native", help="one that this machine can run")
+    parser.add_argument("--target", default="cpu", choices=["cpu", "cuda-sim", "hip-sim"])
     parser.add_argument("--ranks", type=int, nargs="+", default=[], metavar="P", help="run on each of these counts")
     parser.add_argument("--placements", type=int, default=2, metavar="N", help="random ones for each size and count")
     parser.add_argument("--jobs", type=int, help="one for each core, or with --ranks one in all")
@@ -181,7 +193,7 @@ def main() -> int:
     parser.add_argument("--stop-after", type=int, default=0, metavar="N", help="start no more batches after N failures")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="check one saved program")
     options = parser.parse_args()
-    target = Target(options.arch, tuple(options.ranks), options.placements)
+    target = Target(options.arch, tuple(options.ranks), options.placements, options.target)
     if options.replay:
         counts = replay(options.replay, target)
     else:

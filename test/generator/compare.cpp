@@ -59,7 +59,7 @@ Verdict saveExpected(const std::string &folder, uint64_t seed) {
 
 Verdict compareTargets(const std::string &folder, uint64_t seed, void *library) {
   const Program program(folder, seed);
-  auto *compiled = reinterpret_cast<rt::Schedule *>(program.symbol(library, "sdlc_schedule_"));
+
   const auto [expected, verdict] = interpret(program);
   if (verdict == Verdict::Differ)
     return verdict;
@@ -75,7 +75,7 @@ Verdict compareTargets(const std::string &folder, uint64_t seed, void *library) 
       rt::Context context(threads);
       for (int run = 0; run < kRuns; ++run) {
         const Arguments arguments(seed, run);
-        const std::string found = difference(expected[run], program.call(compiled, context, arguments));
+        const std::string found = difference(expected[run], program.callIn(library, context, arguments));
         if (found.empty() && arguments.areIntact())
           continue;
         fmt::print("{} ({}): {}\n", label, arguments.description(), found.empty() ? "an input changed" : found);

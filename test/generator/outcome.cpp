@@ -1,6 +1,7 @@
 #include "test/generator/outcome.h"
 
 #include "runtime/core/error.h"
+#include "test/generator/on_device.h"
 #include "test/generator/program.h"
 
 #include <fmt/ranges.h>
@@ -51,33 +52,57 @@ void *Program::symbol(void *library, const std::string &prefix) const {
   return found;
 }
 
+Outcome Program::callIn(void *library, rt::Context &context, const Arguments &arguments, const BlockOf &blockOf) const {
+  return call(reinterpret_cast<rt::Schedule *>(symbol(library, "sdlc_schedule_")), context, arguments, blockOf,
+              library);
+}
+
 Outcome Program::call(const std::function<rt::Schedule> &schedule, rt::Context &context, const Arguments &arguments,
-                      const BlockOf &blockOf) const {
+                      const BlockOf &blockOf, void *library) const {
   Outcome outcome;
-  std::vector<rt::Slot> slots;
+  std::vector<rt::Slot> inputs = arguments.slots(), slots;
   for (OutputType type : types)
     slots.resize(slots.size() + 1 + type.rank);
-  try {
-    context.beginCall(arguments.bytes());
-    schedule(&context, arguments.slots(), slots.data());
+  std::vector<int64_t> sizes;
+  const auto run = [&] {
+    schedule(&context, inputs.data(), slots.data());
+    Arrays results;
     rt::Slot *slot = slots.data();
     for (OutputType type : types) {
       Outcome::Array array;
-      void *data = type.rank == 0 ? slot : slot->buffer->data;
       int64_t size = 1;
-      for (++slot; std::ssize(array.shape) < type.rank; ++slot) {
-        array.block.push_back(blockOf ? blockOf(outcome.outputs.size(), array.shape.size(), slot->i64)
-                                      : Range{0, slot->i64});
-        array.shape.push_back(slot->i64);
-        size *= array.block.back().length;
+      for (int axis = 0; axis < type.rank; ++axis) {
+        const int64_t extent = array.shape.emplace_back(slot[1 + axis].i64);
+        size *= array.block.emplace_back(blockOf ? blockOf(sizes.size(), axis, extent) : Range{0, extent}).length;
       }
-      rt::withElementType(type.element, [&]<class T>(T) {
-        array.elements.assign(static_cast<T *>(data), static_cast<T *>(data) + size);
-      });
+      if (type.rank > 0)
+        results.emplace_back(slot, size * rt::bytesOf(type.element));
+      sizes.push_back(size);
       outcome.outputs.push_back(std::move(array));
+      slot += 1 + type.rank;
+    }
+    return results;
+  };
+  try {
+    context.beginCall(arguments.bytes());
+    if (auto *onDevice =
+            library != nullptr ? reinterpret_cast<OnDevice *>(dlsym(library, "sdlc_on_device")) : nullptr) {
+      Arrays given;
+      for (const auto &[slot, bytes] : arguments.arrays())
+        given.emplace_back(&inputs[slot], bytes);
+      onDevice(symbol(library, "sdlc_image_"), context, given, run);
+    } else {
+      run();
+    }
+    rt::Slot *slot = slots.data();
+    for (size_t k = 0; k < types.size(); slot += 1 + types[k++].rank) {
+      rt::withElementType(types[k].element, [&]<class T>(T) {
+        const auto *data = static_cast<const T *>(types[k].rank == 0 ? slot : slot->buffer->data);
+        outcome.outputs[k].elements.assign(data, data + sizes[k]);
+      });
     }
   } catch (const rt::Error &error) {
-    outcome.failure = error.what();
+    outcome = {.failure = error.what()};
   }
   context.pool.reclaim();
   return outcome;

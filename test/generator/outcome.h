@@ -30,7 +30,10 @@ public:
   /// The symbol PREFIX + name in a library, to which the program has been compiled.
   void *symbol(void *library, const std::string &prefix) const;
   Outcome call(const std::function<rt::Schedule> &schedule, rt::Context &context, const Arguments &arguments,
-               const BlockOf &blockOf = nullptr) const;
+               const BlockOf &blockOf = nullptr, void *library = nullptr) const;
+  /// Calls the program in a library, on a GPU if it was compiled for one.
+  Outcome callIn(void *library, rt::Context &context, const Arguments &arguments,
+                 const BlockOf &blockOf = nullptr) const;
 
   /// The interpreter's outcomes, one for each run, pass to the ranks in a file.
   void saveExpected(const std::vector<Outcome> &outcomes) const;

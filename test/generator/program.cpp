@@ -86,13 +86,13 @@ std::string traceProgram(uint64_t seed, uint32_t omitted) {
   traceStatements(scope, isLong ? scope.dice.between(9, kMostStatements) : scope.dice.between(3, 8));
 
   const Values outputs = observed(scope);
-  std::vector<std::string> names;
+  std::vector<core::KernelBuilder::OutputName> names;
   for (size_t k = 0; k < outputs.size(); ++k) {
     const bool isLastChance = names.empty() && k + 1 == outputs.size();
     if ((uint64_t{omitted} >> (kMostStatements + k) & 1) != 0 && !isLastChance)
       continue;
     kernel.addOutput(outputs[k]);
-    names.push_back("y" + std::to_string(k));
+    names.push_back({"y" + std::to_string(k)});
   }
   return withoutLocations(kernel.finish(names).mlir);
 }

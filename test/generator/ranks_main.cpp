@@ -91,12 +91,12 @@ private:
     rt::Context context(threads);
     rt::Ranks &ranks = asLibrary ? guest : job;
     context.ranks = &ranks;
-    auto *compiled = reinterpret_cast<rt::Schedule *>(program.symbol(library, "sdlc_schedule_"));
+
     Outcome actual;
     ranks.run([&] {
       ranks.place(chosen);
       keepOwnBlocks(arguments, planner, ranks);
-      actual = program.call(compiled, context, arguments, [&](size_t output, size_t axis, int64_t extent) {
+      actual = program.callIn(library, context, arguments, [&](size_t output, size_t axis, int64_t extent) {
         return blockOf(ranks, planner.outputClasses(output)[axis], extent);
       });
     });

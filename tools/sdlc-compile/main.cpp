@@ -1,8 +1,11 @@
 // Compiles traced kernels to an object file, or prints them after a stage. `sdlc` runs it, and so links no LLVM itself.
 #include "dialect/check_finite.h"
-#include "lowering/cpu/machine_code.h"
 #include "lowering/cpu/schedule.h"
+#include "lowering/emit/machine_code.h"
+#include "lowering/gpu/machine_code.h"
+#include "lowering/gpu/schedule.h"
 #include "lowering/pipeline.h"
+#include "lowering/sstep/only_hoist.h"
 
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/InitLLVM.h>
@@ -21,12 +24,16 @@ cl::OptionCategory category("sdlc-compile");
 cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("KERNELS.mlir"), cl::cat(category));
 cl::opt<std::string> outputPath("o", cl::init("-"), cl::desc("The output file"), cl::cat(category));
 cl::opt<std::string> chosen("kernel", cl::desc("Compile only this kernel"), cl::cat(category));
-cl::opt<std::string> arch("arch", cl::init("native"), cl::desc("native, x86-64-v2, -v3, -v4 or aarch64"),
+cl::opt<std::string> platform("target", cl::init("cpu"), cl::desc("cpu, cuda, hip, cuda-sim or hip-sim"),
+                              cl::cat(category));
+cl::opt<std::string> arch("arch", cl::desc("native, x86-64-v2, -v3, -v4 or aarch64; or a list of a GPU's chips"),
                           cl::cat(category));
 cl::opt<std::string> after("after", cl::desc("Print after trace, a stage of the pipeline, lower, llvm or asm"),
                            cl::cat(category));
 cl::opt<bool> mpi("mpi", cl::desc("Partition the kernels, to run on any number of ranks"), cl::cat(category));
 cl::opt<bool> remarks("remarks", cl::desc("Say why a loop has no s-step form"), cl::cat(category));
+cl::opt<bool> onlyHoist("only-hoist", cl::desc("Of the s-step forms, make only those with a hoisted Gram matrix"),
+                        cl::cat(category));
 cl::opt<bool> checkFinite("check-finite", cl::desc("Stop at the first NaN or infinity"), cl::cat(category));
 
 LogicalResult fail(const Twine &message) {
@@ -34,7 +41,9 @@ LogicalResult fail(const Twine &message) {
   return failure();
 }
 
-LogicalResult compile(ModuleOp module, const Target &target, llvm::raw_pwrite_stream &output) {
+/// With a GPU, `target` is its host.
+LogicalResult compile(ModuleOp module, const Target &target, const std::optional<GpuTarget> &gpu,
+                      llvm::raw_pwrite_stream &output) {
   for (Kernel kernel : llvm::make_early_inc_range(module.getOps<Kernel>())) {
     if (!chosen.empty() && kernel.getName() != chosen)
       kernel.erase();
@@ -43,13 +52,16 @@ LogicalResult compile(ModuleOp module, const Target &target, llvm::raw_pwrite_st
   }
   if (module.getOps<Kernel>().empty())
     return fail(input + " has no kernel " + chosen);
+  if (onlyHoist)
+    for (Kernel kernel : module.getOps<Kernel>())
+      kernel->setAttr(kOnlyHoistAttribute, UnitAttr::get(module.getContext()));
   auto print = [&] {
     module.print(output);
     return success();
   };
   if (after == "trace")
     return print();
-  for (const NamedPass &stage : pipelineStages()) {
+  for (const NamedPass &stage : gpu ? gpuStages() : pipelineStages()) {
     for (Kernel kernel : module.getOps<Kernel>())
       (stage.run == partition && !mpi && after != stage.name ? keepWhole : stage.run)(kernel);
     if (failed(verify(module)))
@@ -57,21 +69,30 @@ LogicalResult compile(ModuleOp module, const Target &target, llvm::raw_pwrite_st
     if (after == stage.name)
       return print();
   }
-  if (failed(lowerToCpu(module, target)) || failed(verify(module)))
+  if (failed(gpu ? lowerToGpu(module, target, gpu->lanes()) : lowerToCpu(module, target)) || failed(verify(module)))
     return fail("internal error in the stage lower");
   if (after == "lower")
     return print();
-  if (!after.empty() && after != "llvm" && after != "asm")
+  if (!after.empty() && after != "llvm" && after != "asm" && (!gpu || after != "resources"))
     return fail("there is no stage " + after);
-  return writeMachineCode(module, target,
-                          after.empty()    ? CodeForm::Object
-                          : after == "asm" ? CodeForm::Assembly
-                                           : CodeForm::LlvmIr,
-                          output);
+  const CodeForm form = llvm::StringSwitch<CodeForm>(after)
+                            .Case("llvm", CodeForm::LlvmIr)
+                            .Case("asm", CodeForm::Assembly)
+                            .Case("resources", CodeForm::Resources)
+                            .Default(CodeForm::Object);
+  return gpu ? writeGpuCode(module, target, *gpu, form, output) : writeMachineCode(module, target, form, output);
 }
 
 LogicalResult run() {
-  const std::optional<Target> target = Target::named(arch);
+  std::optional<GpuTarget> gpu;
+  if (platform != "cpu") {
+    llvm::Expected<GpuTarget> named = GpuTarget::named(platform, arch);
+    if (!named)
+      return fail(toString(named.takeError()));
+    gpu = std::move(*named);
+  }
+  const std::optional<Target> target =
+      gpu ? Target::baseline() : Target::named(arch.empty() ? "native" : arch.getValue());
   if (!target)
     return fail("there is no architecture " + arch);
   MLIRContext context(dialects(), MLIRContext::Threading::DISABLED);
@@ -90,7 +111,7 @@ LogicalResult run() {
     return fail(error);
   SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
-  if (!module || failed(compile(*module, *target, stream)))
+  if (!module || failed(compile(*module, *target, gpu, stream)))
     return failure();
   output->os() << bytes;
   output->keep();
@@ -102,6 +123,6 @@ LogicalResult run() {
 int main(int argc, char **argv) {
   const llvm::InitLLVM llvm(argc, argv);
   cl::HideUnrelatedOptions(category);
-  cl::ParseCommandLineOptions(argc, argv, "Compiles the sdl dialect for CPUs\n");
+  cl::ParseCommandLineOptions(argc, argv, "Compiles the sdl dialect \n");
   return succeeded(run()) ? 0 : 1;
 }

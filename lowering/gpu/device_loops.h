@@ -1,0 +1,16 @@
+#pragma once
+
+#include "lowering/analysis/maps.h"
+
+namespace sdlc::lowering {
+
+bool isDefinedIn(Operation *op, Value value);
+
+/// Whether a kernel can make this check and report its values.
+bool isDeviceCheck(Operation *op);
+
+/// Whether a loop can run as one kernel: nothing in it needs the host, which knows the extents of all its arrays before
+/// it starts.
+bool staysOnDevice(LoopOp loop);
+
+} // namespace sdlc::lowering

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "lowering/gpu/launch.h"
+
+namespace sdlc::lowering {
+
+ArrayInMemory memoryOf(const Launch &launch, Value array);
+/// One element, or zero out of range.
+Value readElement(Launch &launch, LoadOp load, ValueRange indices);
+
+/// A map's body at one point. Each value is emitted when it is first asked for.
+class Point {
+public:
+  /// Of a sparse map, the index along axis 1 is the number of an entry. Indices that will not be needed may be null.
+  Point(Launch &launch, MapOp map, ValueRange indices);
+
+  Value operator[](Value value);
+  void set(Value value, Value emitted) { known[value] = emitted; }
+  Place placeOf(const Access &access);
+
+private:
+  Launch *launch;
+  MapOp map;
+  DenseMap<Value, Value> known;
+};
+
+} // namespace sdlc::lowering

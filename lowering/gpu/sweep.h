@@ -1,0 +1,17 @@
+#pragma once
+
+#include "lowering/gpu/threads.h"
+
+namespace sdlc::lowering {
+
+/// The array whose memory a stored result of a stage takes over, or null.
+Value donorOf(SweepOp sweep, Value result);
+
+/// Emits a sweep's stages, whose stored results already have their memory. It reads and writes as soon as it starts.
+/// Returns whether it ends with a barrier of the grid.
+bool emitSweep(Launch &launch, SweepOp sweep);
+
+/// Elements [begin, end) of some memory get the value of a fill, or those of another array. No barrier follows.
+void startElements(Launch &launch, const Team &team, Value memory, Value source, Value begin, Value end);
+
+} // namespace sdlc::lowering
