@@ -37,12 +37,17 @@ std::vector<std::string> placesOfSimulator(const char *file) {
 }
 
 std::vector<std::string> placesOfHip() {
+  const std::vector<std::string> names{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"};
+  // A caller's streams and memory belong to the runtime that it has loaded already.
+  for (const std::string &file : names)
+    if (dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr)
+      return {file};
   const char *root = std::getenv("ROCM_PATH");
   std::vector<std::string> places;
   if (root != nullptr)
     places.push_back(fs::path(root) / "lib/libamdhip64.so");
-  places.insert(places.end(),
-                {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"});
+  places.insert(places.end(), names.begin(), names.end());
+  places.emplace_back("/opt/rocm/lib/libamdhip64.so");
   return places;
 }
 
@@ -94,7 +99,8 @@ Driver load(Platform platform) {
   for (const std::string &file : search.files) {
     Driver driver{.platform = platform, .library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL), .path = file};
     if (driver.library == nullptr) {
-      attempts += fmt::format("\n  {}", dlerror());
+      const std::string_view reason = dlerror(); // It names only the file that is missing, which may be a dependency.
+      attempts += fmt::format("\n  {}{}", reason.starts_with(file + ':') ? "" : file + ": ", reason);
     } else if (const std::vector<const char *> missing = bindCalls(driver); !missing.empty()) {
       attempts += fmt::format("\n  {}: it lacks {}{}, so it is too old or no driver", file, missing[0],
                               missing.size() > 1 ? fmt::format(" and {} more", missing.size() - 1) : "");
@@ -102,6 +108,8 @@ Driver load(Platform platform) {
       const Status status = driver.init(0);
       if (status == kNoDevice)
         fail("{} is installed but finds no GPU; {}", file, search.remedy);
+      if (status == kCudaStub && !isAmd(platform))
+        fail("{} is the toolkit's stub for linking, not NVIDIA's driver; {}", file, search.remedy);
       driver.check(status, "start the driver");
       return driver;
     }

@@ -99,6 +99,8 @@ using Address = void *;
 
 /// CU_MEMHOSTREGISTER_READ_ONLY, which memory that is mapped read-only needs.
 constexpr int kCudaRegisterReadOnly = 8;
+/// CUDA_ERROR_STUB_LIBRARY.
+constexpr int kCudaStub = 34;
 
 /// hipDeviceProp_tR0600, of ROCm 6 and later.
 struct alignas(8) HipProperties {

@@ -38,6 +38,9 @@ def cases(small: bool) -> dict[str, Case]:
     rows, columns = (n * rng.random((2, 2 * n)) ** 4).astype(np.int32)
     skewed = scipy.sparse.csr_array((rng.standard_normal(2 * n), (rows, columns)), shape=(n, n))
     solve = {"tol": 1e-10, "maxit": 1000}
+    network = dict(
+        zip(("n", "hidden", "steps", "rate"), (16, 8, 60, 2.0) if small else (400, 16, 1000, 0.5), strict=True)
+    )
     listed = [
         Case(OWN, "maps", {"X": X, "y": x.astype(np.float32)}),
         Case(OWN, "orders", {"x": x, "keys": keys}),
@@ -64,8 +67,13 @@ def cases(small: bool) -> dict[str, Case]:
             1e-7,
             ["cycles"],
         ),
-        Case(example("04_lanczos"), "bound_states", {"n": 400, "steps": 80, "seed": 1}, 1e-6),
-        Case(example("05_kmeans"), "cluster_blobs", {"n": 3000, "k": 5, "seed": 1}),
-        Case(example("06_mlp"), "mlp", {"n": 400, "hidden": 16, "steps": 1000, "rate": 0.5, "seed": 1}, 1e-5),
+        Case(
+            example("04_lanczos"),
+            "bound_states",
+            {"n": 60 if small else 400, "steps": 30 if small else 80, "seed": 1},
+            1e-6,
+        ),
+        Case(example("05_kmeans"), "cluster_blobs", {"n": 200 if small else 3000, "k": 3, "seed": 1}),
+        Case(example("06_mlp"), "mlp", {**network, "seed": 1}, 1e-5),
     ]
     return {case.kernel: case for case in listed}

@@ -48,7 +48,7 @@ RENAME(CUfunction, Function)
 RENAME(CUcontext, CudaContext)
 RENAME(CUdeviceptr, Address)
 static_assert(sizeof(CUdeviceptr) == sizeof(Address));
-static_assert(kCudaRegisterReadOnly == CU_MEMHOSTREGISTER_READ_ONLY);
+static_assert(kCudaRegisterReadOnly == CU_MEMHOSTREGISTER_READ_ONLY && kCudaStub == CUDA_ERROR_STUB_LIBRARY);
 #endif
 
 template <class A, class B> constexpr bool kAgree = std::is_same_v<typename Ours<A>::type, typename Ours<B>::type>;
