@@ -9,8 +9,9 @@
 namespace sdlc::lowering::sstep {
 namespace {
 
-/// The guard's K leaves a product half of the digits of a double. Where blocks get nowhere, the few steps that they
-/// keep would add error and save nothing, so K falls after one classical iteration and again after longer stretches.
+/// With samples or a constant basis, the guard's K leaves a product half of the digits of a double. Where blocks get
+/// nowhere, the few steps that they keep would add error and save nothing, so K falls after one classical iteration and
+/// again after longer stretches.
 constexpr double kFirstLimit = 4.5e7, kWaryLimit = 1e6, kStrictLimit = 1e4;
 
 /// What the loops around a block carry.
@@ -20,10 +21,10 @@ struct Progress {
   Value length; ///< Of the next block.
   Interval interval;
 
-  Values pack() const { return joined(user, counter, exited, length, interval.centre, interval.half); }
+  Values pack() const { return joined(user, counter, exited, length, interval.pack()); }
   static Progress unpack(ValueRange values) {
-    const ValueRange own = values.take_back(5);
-    return {values.drop_back(5), own[0], own[1], own[2], {own[3], own[4]}};
+    const ValueRange own = values.take_back(6);
+    return {values.drop_back(6), own[0], own[1], own[2], {own[3], own[4], own[5]}};
   }
 };
 
@@ -77,6 +78,8 @@ private:
 
   /// Gives narrow work extents and vectors of its own. Were ranks to split them, each step would communicate.
   void keepNarrowWhole() {
+    for (Take take : fetchableTakes(span))
+      sources[take.call] = copyIfSmall(b, take);
     SetVector<Value> used;
     loop.getBody()->walk([&](Operation *op) {
       auto map = dyn_cast<MapOp>(op);
@@ -84,6 +87,8 @@ private:
         return;
       if (map && (span.products.contains(op) || span.ahead.batched.contains(op)))
         used.insert_range(map.getInits());
+      else if (sources.contains(op))
+        used.insert(Take{cast<CallOp>(op)}.offsets());
       else if (isa<MapOp, LoadOp, CallOp>(op))
         used.insert_range(usedValues(op));
       if (map)
@@ -115,8 +120,11 @@ private:
 
   Values alternate() {
     keepNarrowWhole();
-    Progress first{
-        loop.getInits(), b.integer(0), b.flag(false), isHoisted() ? loop.getCount() : choice, {b.real(0), b.real(0)}};
+    Progress first{loop.getInits(),
+                   b.integer(0),
+                   b.flag(false),
+                   isHoisted() ? loop.getCount() : choice,
+                   {b.real(0), b.real(0), b.integer(0)}};
     for (auto [init, carried] : llvm::zip(first.user, loop.getCarried())) {
       if (span.isWide(carried))
         init = b.reshape(init, shapeOf(carried));
@@ -125,7 +133,7 @@ private:
     }
     auto round = [&](Value, ValueRange carried) {
       const Progress before = Progress::unpack(carried.drop_back());
-      Progress now = runBlocks(before, limitAfter(carried.back()));
+      Progress now = runBlocks(before, carried.back());
       b.breakIf(isFinished(now), joined(now.pack(), carried.back()));
       Value stretch;
       if (isHoisted()) {
@@ -143,13 +151,16 @@ private:
     return results;
   }
 
-  Value limitAfter(Value stretch) {
+  /// The guard's K for a block that follows a `stretch` of classical iterations.
+  Value limitFor(const Progress &now, Value stretch) {
+    if (span.kind == BasisKind::Powers) {
+      Value bits = b.integer(span.element.getIntOrFloatBitWidth());
+      Value degree = b.integer(llvm::divideCeilSigned(span.depth, span.period));
+      return b.host("limit_for_powers", {bits, degree, now.counter, now.interval.centre, now.interval.half},
+                    b.getF64Type());
+    }
     Value later = b.select(b.equal(stretch, b.integer(1)), b.real(kWaryLimit), b.real(kStrictLimit));
-    Value limit = b.select(b.either(b.flag(isHoisted()), b.equal(stretch, b.integer(0))), b.real(kFirstLimit), later);
-    if (span.kind != BasisKind::Powers)
-      return limit;
-    // A user who has not asked for blocks must not lose attainable accuracy to them.
-    return b.select(b.equal(b.host("steps_were_asked", {}, b.getI64Type()), b.integer(0)), b.real(kStrictLimit), limit);
+    return b.select(b.either(b.flag(isHoisted()), b.equal(stretch, b.integer(0))), b.real(kFirstLimit), later);
   }
 
   Value isFinished(const Progress &now) { return b.either(now.exited, b.atMost(loop.getCount(), now.counter)); }
@@ -167,8 +178,7 @@ private:
           b.setInsertionPoint(exit);
           exit.getValuesMutable().append({step, b.flag(true)});
         }
-      const Values next = llvm::map_to_vector<6>(classical.getBody()->getTerminator()->getOperands(),
-                                                 [&](Value value) { return mapping.lookupOrDefault(value); });
+      const Values next = mapAll(mapping, classical.getBody()->getTerminator()->getOperands());
       return joined(next, b.add(step, b.integer(1)), b.flag(false));
     };
     const Values results = b.loop(b.min(stretch, b.sub(loop.getCount(), now.counter)),
@@ -180,11 +190,11 @@ private:
     return now;
   }
 
-  Progress runBlocks(Progress first, Value limit) {
+  Progress runBlocks(Progress first, Value stretch) {
     first.user = moveNarrow(first.user, true);
     Value count = isHoisted() ? b.select(isEarly(first), b.integer(0), b.integer(1)) : loop.getCount();
     Progress last = Progress::unpack(b.loop(
-        count, first.pack(), [&](Value, ValueRange carried) { return runBlock(Progress::unpack(carried), limit); },
+        count, first.pack(), [&](Value, ValueRange carried) { return runBlock(Progress::unpack(carried), stretch); },
         fixed));
     last.user = moveNarrow(last.user, false);
     return last;
@@ -208,8 +218,8 @@ private:
     b.breakIf(mapping.lookupOrDefault(exit.getCondition()), now.pack());
   }
 
-  Values runBlock(Progress now, Value limit) {
-    Start start{now.counter, limit, wholes};
+  Values runBlock(Progress now, Value stretch) {
+    Start start{now.counter, wholes, sources};
     start.values.map(loop.getCarried(), now.user);
     takeLeadingExit(now, start);
 
@@ -219,6 +229,7 @@ private:
     (span.kind == BasisKind::Powers ? buildChains : buildPanels)(b, span, start, basis);
     buildGrams(b, span, basis);
     now.interval = widenInterval(b, span, basis);
+    basis.limit = limitFor(now, stretch);
     const Steps steps = runOnCoordinates(b, span, start, basis);
 
     // A block that had no spectrum to go by, or that a check cut short, says nothing of how long the next may be.
@@ -246,6 +257,7 @@ private:
   NarrowExtents narrowAlready;
   Value choice;
   IRMapping wholes;
+  llvm::MapVector<Operation *, Source> sources;
 };
 
 } // namespace

@@ -14,6 +14,10 @@ template <class... Parts> Values joined(const Parts &...parts) {
   return all;
 }
 
+inline Values mapAll(const IRMapping &mapping, ValueRange values) {
+  return llvm::map_to_vector<6>(values, [&](Value value) { return mapping.lookupOrDefault(value); });
+}
+
 /// The extents that a map, an array's creation or a reshape names; none for other ops.
 ValueRange extentOperands(Operation *op);
 

@@ -83,14 +83,16 @@ void buildChains(Builder &b, const Span &span, const Start &start, Basis &basis)
     basis.rowOfSource[source] = b.integer(static_cast<int64_t>(chain));
   }
 
+  Value scale = b.div(b.real(1), b.host("recurrence_up", basis.interval.half, b.getF64Type()));
   basis.vectors = b.loop(basis.levels, joined(basis.vectors, latest, earlier), [&](Value level, ValueRange carried) {
     Values vectors = carried.take_front(phases), next;
     const ValueRange current = carried.slice(phases, count), previous = carried.take_back(count);
-    auto coefficient = [&](StringRef name) {
-      return b.host(name, {basis.interval.centre, basis.interval.half, level}, b.getF64Type());
-    };
-    Value scale = b.div(b.real(1), coefficient("recurrence_up")), shift = coefficient("recurrence_shift"),
-          down = coefficient("recurrence_down");
+    Values shifts, downs;
+    for (size_t chain = 0; chain < count; ++chain) {
+      const Values position = joined(basis.interval.pack(), b.integer(static_cast<int64_t>(chain)), level);
+      shifts.push_back(b.host("recurrence_shift", position, b.getF64Type()));
+      downs.push_back(b.host("recurrence_down", position, b.getF64Type()));
+    }
     for (size_t chain = 0; chain < count; ++chain) {
       const int home = span.phaseOf.lookup(span.chains[chain]);
       Value image = apply(b, span.phases[home].leaving, current[chain]);
@@ -99,8 +101,8 @@ void buildChains(Builder &b, const Span &span, const Start &start, Basis &basis)
         image = apply(b, span.phases[phase].leaving, image);
       }
       next.push_back(b.array(span.phases[home].shape, b.getF64Type(), [&](ValueRange at) {
-        Value shifted = b.sub(b.load(image, at), b.mul(shift, b.load(current[chain], at)));
-        return b.mul(scale, b.sub(shifted, b.mul(down, b.load(previous[chain], at))));
+        Value shifted = b.sub(b.load(image, at), b.mul(shifts[chain], b.load(current[chain], at)));
+        return b.mul(scale, b.sub(shifted, b.mul(downs[chain], b.load(previous[chain], at))));
       }));
       store(vectors, home, b.add(level, one), chain, next.back());
     }
@@ -110,7 +112,7 @@ void buildChains(Builder &b, const Span &span, const Start &start, Basis &basis)
 }
 
 Interval widenInterval(Builder &b, const Span &span, Basis &basis) {
-  Interval wider = basis.interval;
+  Interval wider{basis.interval.centre, basis.interval.half, b.integer(0)};
   for (auto [chain, source] : llvm::enumerate(span.chains)) {
     // A word of two symmetric operators is symmetric in the inner product of the first, if the loop forms that.
     const int home = span.phaseOf.lookup(source), next = span.phases[home].next;
@@ -119,10 +121,12 @@ Interval widenInterval(Builder &b, const Span &span, Basis &basis) {
                           {basis.grams.at({home, home}), basis.grams.at(std::minmax({home, tests})),
                            b.integer(tests > home ? 1 : 0), b.integer(static_cast<int64_t>(chain)),
                            b.integer(std::ssize(span.chains)), basis.levels, basis.interval.centre, basis.interval.half,
-                           wider.centre, wider.half},
-                          b.empty(b.whole(b.integer(3)), b.getF64Type()));
-    wider = {b.load(result, b.integer(0)), b.load(result, b.integer(1))};
-    basis.usable = b.both(basis.usable, b.equal(b.load(result, b.integer(2)), b.real(1)));
+                           basis.interval.damped, wider.centre, wider.half},
+                          b.empty(b.whole(b.integer(4)), b.getF64Type()));
+    auto isSet = [&](int64_t position) { return b.equal(b.load(result, b.integer(position)), b.real(1)); };
+    wider = {b.load(result, b.integer(0)), b.load(result, b.integer(1)),
+             b.add(wider.damped, b.select(isSet(2), b.integer(int64_t{1} << chain), b.integer(0)))};
+    basis.usable = b.both(basis.usable, isSet(3));
   }
   return wider;
 }

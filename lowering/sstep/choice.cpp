@@ -1,6 +1,8 @@
 // Describes an iteration to the cost model in runtime/sstep.
 #include "lowering/sstep/choice.h"
 
+#include "lowering/sstep/sparse_samples.h"
+
 namespace sdlc::lowering::sstep {
 namespace {
 
@@ -46,7 +48,7 @@ SetVector<Value> dataOf(const Span &span, SetVector<Operation *> ops) {
 struct SampledWork {
   Value batched, fetched; ///< Computed from samples alone, and the part of that which every rank needs.
   Value narrow;
-  bool isSparse = false;
+  bool copiesMatrix = false; ///< It reads sparse samples that a block cannot fetch.
 };
 
 SampledWork measureSampledWork(Builder &b, const Span &span) {
@@ -56,8 +58,9 @@ SampledWork measureSampledWork(Builder &b, const Span &span) {
     if (areValuesDefinedAbove(extents, loop.getRegion()))
       total = b.add(total, product(b, extents));
   };
+  bool isSparse = false;
   for (MapOp map : loop.getOps<MapOp>()) {
-    work.isSparse |= map.isSparse();
+    isSparse |= map.isSparse();
     Value result = map.getResult(0);
     if (map.isSparse() || span.products.contains(map) || span.isState(result))
       continue;
@@ -66,6 +69,8 @@ SampledWork measureSampledWork(Builder &b, const Span &span) {
     if (batched && !span.isWide(result))
       add(work.fetched, steadyExtents(loop, result).value_or(Values()));
   }
+  const auto takes = std::max<int64_t>(llvm::count_if(loop.getOps<CallOp>(), isTake), isSparse ? 1 : 0);
+  work.copiesMatrix = takes > std::ssize(fetchableTakes(span));
   return work;
 }
 
@@ -137,7 +142,7 @@ Value chooseSteps(Builder &b, const Span &span) {
     const SampledWork work = measureSampledWork(b, span);
     return b.host(
         "choose_samples",
-        joined(common, rowsPerStep, work.batched, work.fetched, work.narrow, work.isSparse ? bytes : b.real(0)),
+        joined(common, rowsPerStep, work.batched, work.fetched, work.narrow, work.copiesMatrix ? bytes : b.real(0)),
         b.getI64Type());
   }
   return b.host("choose_powers",

@@ -6,6 +6,10 @@ namespace {
 /// The error of a quadratic form in a computed Gram matrix, relative to S(u) S(v).
 constexpr double kGramError = 16 * std::numeric_limits<double>::epsilon();
 
+/// The error of V' c is about epsilon S(x) once in a block, where the classical loop adds epsilon |x| in each
+/// iteration.
+constexpr double kAccumulatorLimit = 30;
+
 } // namespace
 
 Value Guard::image(int phase, Coordinates v) {
@@ -34,14 +38,16 @@ GuardedProduct Guard::product(Coordinates u, Coordinates v) {
   const Size x = sizeOf(u), y = sizeOf(v);
   Value terms = b.mul(x.terms, y.terms), error = b.mul(b.real(kGramError), terms);
   // As a difference, so that two infinities fail. NaN fails too, and an exact zero passes.
-  Value accurate = b.atMost(b.sub(terms, b.mul(limit, b.mul(x.norm, y.norm))), b.real(0));
+  Value accurate = b.atMost(b.sub(terms, b.mul(basis.limit, b.mul(x.norm, y.norm))), b.real(0));
   return {value, error, accurate, u.array == v.array};
 }
 
-Value Guard::isAccurate(Coordinates u) {
+Value Guard::cancelsAtMost(Coordinates u, Value limit) {
   const Size size = sizeOf(u);
   return b.atMost(b.sub(size.terms, b.mul(limit, size.norm)), b.real(0));
 }
+
+Value Guard::keepsDigits(Coordinates x) { return cancelsAtMost(x, b.real(kAccumulatorLimit)); }
 
 Value Guard::cannotChange(Value result, const GuardedProduct &product, ArrayRef<Operation *> path, IRMapping mapping) {
   auto outcome = [&](Value value) {

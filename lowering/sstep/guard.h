@@ -19,13 +19,15 @@ struct GuardedProduct {
 
 class Guard {
 public:
-  Guard(Builder &b, const Basis &basis, Value limit) : b(b), basis(basis), limit(limit) {}
+  Guard(Builder &b, const Basis &basis) : b(b), basis(basis) {}
 
   /// The products of a vector with each vector of a phase's basis. That phase is not the higher of the two.
   Value image(int phase, Coordinates v);
   GuardedProduct product(Coordinates u, Coordinates v);
   /// Whether a vector's products with vectors of the basis can be trusted.
-  Value isAccurate(Coordinates u);
+  Value isAccurate(Coordinates u) { return cancelsAtMost(u, basis.limit); }
+  /// Whether an accumulator has little more error than the classical loop's additions would leave in it.
+  Value keepsDigits(Coordinates x);
 
   /// Whether the comparison at the end of `path` has the same outcome anywhere within the product's error.
   Value cannotChange(Value result, const GuardedProduct &product, ArrayRef<Operation *> path, IRMapping mapping);
@@ -37,11 +39,10 @@ private:
   Value dot(Coordinates u, Value image);
 
   Size sizeOf(Coordinates u);
+  Value cancelsAtMost(Coordinates u, Value limit);
 
   Builder &b;
-
   const Basis &basis;
-  Value limit; ///< The K in S(u) S(v) <= K |u| |v|.
 };
 
 /// If a scalar only feeds one comparison, through monotonic functions, these ops with the comparison last.

@@ -15,6 +15,8 @@ public:
       findNeeds();
       lookAhead();
     }
+    for (const auto &[take, source] : start.sources)
+      basis.fetched[take] = fetch(b, {cast<CallOp>(take)}, source, basis.steps, basis.stacks, start.values);
     for (Operation *op : span.ahead.batched)
       if (needed.contains(op))
         TypeSwitch<Operation *>(op).Case<MapOp, LoadOp>([&](auto reader) { batch(reader); });
@@ -30,7 +32,10 @@ public:
     }
     startBasis(b, span, start, basis, 0, rows);
     for (size_t number = 0; number < counts.size(); ++number)
-      fill(number, counts[number]);
+      if (!isScattered(span.panels[number]))
+        fill(number, counts[number]);
+    if (llvm::any_of(span.panels, isScattered))
+      scatterSamples();
   }
 
 private:
@@ -61,10 +66,13 @@ private:
   }
 
   void findNeeds() {
-    for (Panel panel : span.panels) {
-      need(panel.load, !panel.map().isSparse());
-      for (Value array : panel.map().getPattern())
-        need(array, false);
+    for (Panel panel : span.panels)
+      if (!panel.map().isSparse())
+        need(panel.load, true);
+    for (const auto &[call, source] : start.sources) {
+      Take take{cast<CallOp>(call)};
+      need(take.picks(), true);
+      need(take.takenOffsets(), true);
     }
     for (Operation *op : span.ahead.batched)
       if (!span.isWide(op->getResult(0)) && !span.products.contains(op))
@@ -83,43 +91,62 @@ private:
           stacked.insert(value);
   }
 
-  Values extentsOf(Value value, const IRMapping &mapping) {
-    return llvm::map_to_vector<6>(*steadyExtents(loop, value),
-                                  [&](Value each) { return mapping.lookupOrDefault(each); });
-  }
+  Values extentsOf(Value value, const IRMapping &mapping) { return mapAll(mapping, *steadyExtents(loop, value)); }
 
-  /// Adds a sparse panel's entries to `into`, at the position that `place` gives for a vector's number.
-  Value scatter(Panel panel, const IRMapping &mapping, Value into, function_ref<Values(Value)> place) {
-    auto mapped = [&](ValueRange values) {
-      return llvm::map_to_vector(values, [&](Value each) { return mapping.lookupOrDefault(each); });
-    };
+  /// Adds a sparse panel's vectors to `into`, from the row `first` on. Each rank keeps the entries of its own block.
+  Value scatter(Panel panel, const IRMapping &mapping, Value into, Value first) {
     auto body = [&](ValueRange at) {
       Value entry = b.load(mapping.lookupOrDefault(panel.load.getArray()), at.back());
-      return joined(b.widen(entry), place(at[panel.free]), at[panel.wide]);
+      return joined(b.widen(entry), b.add(first, at[panel.free]), at[panel.wide]);
     };
-    Values extents(mapped(panel.map().getExtents().take_front(2)));
+    Values extents = mapAll(mapping, panel.map().getExtents().take_front(2));
     if (panel.varies)
       extents[panel.wide] = wholeLength;
-    return b.map(extents, into, Combiner::Add, body, mapped(panel.map().getPattern()));
+    return b.map(extents, into, Combiner::Add, body, mapAll(mapping, panel.map().getPattern()));
+  }
+
+  /// Runs a copy of the loop for the block's steps, which carries `kept` of the loop's values and then `own`. `body`
+  /// gives the next values of those, and this returns their last.
+  Values rerun(ArrayRef<Value> kept, ValueRange own, function_ref<Values(Value, ValueRange, IRMapping &)> body) {
+    SmallVector<int64_t> fixed;
+    for (Value value : kept)
+      fixed.push_back(static_cast<int64_t>(loop.getFixedAxes(cast<BlockArgument>(value).getArgNumber() - 1)));
+    auto iteration = [&](Value step, ValueRange state) {
+      IRMapping mapping = start.values;
+      mapping.map(loop.getBody()->getArgument(0), b.add(start.counter, step));
+      mapping.map(kept, state);
+      const Values next = body(step, state, mapping);
+      return joined(mapAll(mapping, llvm::map_to_vector(kept, [&](Value value) { return nextOf(value); })), next);
+    };
+    const Values results = b.loop(basis.steps, joined(mapAll(start.values, kept), own), iteration, fixed);
+    return Values(ArrayRef(results).take_back(own.size()));
+  }
+
+  /// Sparse samples differ in size, so they are not stacked. They go straight to their rows of the basis.
+  void scatterSamples() {
+    wholeLength = b.whole(span.wide.extent);
+    auto isAhead = [&](Value value) { return span.ahead.values.contains(value); };
+    auto body = [&](Value step, ValueRange state, IRMapping &mapping) {
+      for (Operation &op : *loop.getBody()) {
+        if (auto check = dyn_cast<RequireOp>(op); check && isAhead(check.getCondition()))
+          replayCheck(b, basis, check, step);
+        else if (llvm::any_of(op.getResults(), isAhead))
+          replay(b, span, basis, &op, step, mapping);
+      }
+      Value vectors = state.back();
+      for (auto [panel, first, width] : llvm::zip(span.panels, basis.firstRows, basis.widths))
+        if (isScattered(panel))
+          vectors = scatter(panel, mapping, vectors, b.add(first, b.mul(step, width)));
+      return Values{vectors};
+    };
+    basis.vectors = rerun(llvm::filter_to_vector(ValueRange(loop.getCarried()), isAhead), basis.vectors, body);
   }
 
   void lookAhead() {
-    wholeLength = b.whole(span.wide.extent);
     Values inits;
     for (Value value : stacked)
       inits.push_back(b.zeros(joined(basis.steps, extentsOf(value, start.values)), getElementTypeOrSelf(value)));
-    for (const Panel &panel : llvm::make_filter_range(span.panels, isScattered))
-      inits.push_back(b.zeros({basis.steps, start.values.lookupOrDefault(widthOf(panel)), wholeLength}));
-    SmallVector<int64_t> fixed;
-    Values first;
-    for (Value value : carried) {
-      first.push_back(start.values.lookup(value));
-      fixed.push_back(static_cast<int64_t>(loop.getFixedAxes(cast<BlockArgument>(value).getArgNumber() - 1)));
-    }
-    auto body = [&](Value step, ValueRange state) {
-      IRMapping mapping = start.values;
-      mapping.map(loop.getBody()->getArgument(0), b.add(start.counter, step));
-      mapping.map(carried, state);
+    auto body = [&](Value step, ValueRange state, IRMapping &mapping) {
       for (Operation &op : *loop.getBody()) {
         if (!needed.contains(&op) || span.ahead.batched.contains(&op))
           continue;
@@ -131,23 +158,17 @@ private:
           b.cloneNarrow(&op, mapping);
         }
       }
-      Values next =
-          llvm::map_to_vector<6>(carried, [&](Value value) { return mapping.lookupOrDefault(nextOf(value)); });
-      for (Value value : stacked)
-        next.push_back(b.setRow(state[next.size()], step, extentsOf(value, mapping), [&](ValueRange at) {
+      Values next;
+      for (auto [value, stack] : llvm::zip(stacked, state.drop_front(carried.size())))
+        next.push_back(b.setRow(stack, step, extentsOf(value, mapping), [&](ValueRange at) {
           return at.empty() ? mapping.lookup(value) : b.load(mapping.lookup(value), at);
         }));
-      for (const Panel &panel : llvm::make_filter_range(span.panels, isScattered))
-        next.push_back(scatter(panel, mapping, state[next.size()], [&](Value j) { return Values{step, j}; }));
       return joined(next, b.add(step, b.integer(1)));
     };
-    const Values results = b.loop(basis.steps, joined(first, inits, b.integer(0)), body, fixed);
-    const Value *result = results.begin() + first.size();
-    for (Value value : stacked)
-      basis.stacks[value] = *result++;
-    for (Panel panel : llvm::make_filter_range(span.panels, isScattered))
-      basis.stacks[panel.load] = *result++;
-    basis.steps = b.whole(*result);
+    const Values results = rerun(carried.getArrayRef(), joined(inits, b.integer(0)), body);
+    for (auto [value, stack] : llvm::zip(stacked, results))
+      basis.stacks[value] = stack;
+    basis.steps = b.whole(results.back());
   }
 
   /// Copies the computation of a value in a map's body, as step `step` would do it.
@@ -196,8 +217,11 @@ private:
         StoreOp::create(b, store.getCombiner(), atStep(store.getValue(), step, mapping, true), at, store.getInbounds());
       }
     }
+    // Every rank needs all of a narrow result.
     for (auto [result, stack] : llvm::zip(map.getResults(), all.getResults()))
-      basis.stacks[result] = stack;
+      basis.stacks[result] = isArray(result) && !span.isWide(result)
+                                 ? b.reshape(stack, joined(basis.steps, extentsOf(result, start.values)))
+                                 : stack;
   }
 
   void batch(LoadOp load) {
@@ -211,8 +235,8 @@ private:
   void fill(size_t number, Value count) {
     Panel panel = span.panels[number];
     Value first = basis.firstRows[number], width = basis.widths[number], &vectors = basis.vectors[0];
-    if (panel.map().isSparse() && !panel.varies) {
-      vectors = scatter(panel, {}, vectors, [&](Value j) { return Values{b.add(first, j)}; });
+    if (panel.map().isSparse()) {
+      vectors = scatter(panel, {}, vectors, first);
       return;
     }
     vectors = b.map({b.whole(count), span.wide.extent}, vectors, Combiner::Assign, [&](ValueRange at) {
@@ -222,8 +246,7 @@ private:
       if (panel.free >= 0)
         mapping.map(panel.map().getBody()->getArgument(panel.free), j);
       // A load in a branch may rest on a check that has not been made.
-      Value element = isScattered(panel) ? b.load(basis.stacks[panel.load], {step, j, at[1]})
-                                         : atStep(panel.load, step, mapping, panel.map()->getParentOp() == loop);
+      Value element = atStep(panel.load, step, mapping, panel.map()->getParentOp() == loop);
       return Values{b.widen(element), b.add(first, at[0]), at[1]};
     });
   }
@@ -235,13 +258,32 @@ private:
   Basis &basis;
   DenseSet<Operation *> needed;
   SetVector<Value> carried, stacked;
-  Value wholeLength; ///< Of sparse samples, which each rank takes from its own copy of the matrix.
+  Value wholeLength; ///< Of sparse samples, which every rank has in full.
 };
 
 } // namespace
 
 void buildPanels(Builder &b, const Span &span, const Start &start, Basis &basis) {
   Panels(b, span, start, basis).build();
+}
+
+Operation *replay(Builder &b, const Span &span, const Basis &basis, Operation *op, Value step, IRMapping &mapping) {
+  Operation *copy = nullptr;
+  if (const auto found = basis.fetched.find(op); found != basis.fetched.end())
+    mapping.map(op->getResults(), found->second.ofStep(b, {cast<CallOp>(op)}, step, mapping));
+  else if (!span.ahead.batched.contains(op))
+    copy = b.cloneNarrow(op, mapping);
+  for (Value result : op->getResults())
+    if (Value stack = basis.stacks.lookup(result))
+      mapping.map(result, !isArray(result) ? b.load(stack, step)
+                                           : b.array(mapAll(mapping, *steadyExtents(span.loop, result)),
+                                                     getElementTypeOrSelf(result),
+                                                     [&](ValueRange at) { return b.load(stack, joined(step, at)); }));
+  return copy;
+}
+
+void replayCheck(Builder &b, const Basis &basis, RequireOp check, Value step) {
+  RequireOp::create(b, check.getDeferrable(), b.atMost(step, basis.steps), "", ValueRange());
 }
 
 } // namespace sdlc::lowering::sstep

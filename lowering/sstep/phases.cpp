@@ -66,12 +66,26 @@ int depthOf(const Span &span, Value vector, DenseMap<Value, int> &known) {
   return known[vector] = depth + static_cast<int>(span.applications.contains(vector.getDefiningOp()));
 }
 
-} // namespace
+void findAccumulators(Span &span) {
+  LoopOp loop = span.loop;
+  DenseSet<Value> feedOthers(span.chains.begin(), span.chains.end());
+  for (Value carried : loop.getCarried()) {
+    SetVector<Value> parts;
+    parts.insert(carried);
+    for (size_t next = 0; next < parts.size() && span.phaseOf.contains(carried); ++next)
+      parts.insert_range(ingredientsOf(span, parts[next]));
+    feedOthers.insert_range(llvm::drop_begin(parts));
+  }
+  for (const MutableOperandRange &passed : loop.getPassedValues())
+    for (auto [carried, value] : llvm::zip(loop.getCarried(), passed.getAsOperandRange()))
+      if (span.phaseOf.contains(carried) && !feedOthers.contains(carried))
+        span.accumulators.insert(value);
+}
 
-Verdict linkPhases(Span &span) {
-  mergeAlikePhases(span);
-  SetVector<Value> active;
-  DenseMap<Value, int> depths;
+Verdict findCycle(Span &span) {
+  span.period = 0;
+  for (Phase &phase : span.phases)
+    phase.next = -1;
   for (const auto &[op, linear] : span.applications) {
     Phase &phase = span.phases[span.phaseOf[linear.input]];
     const int next = span.phaseOf[linear.output()];
@@ -80,16 +94,32 @@ Verdict linkPhases(Span &span) {
     span.period += phase.next < 0 ? 1 : 0;
     phase.leaving = linear;
     phase.next = next;
+  }
+  if (span.applications.empty())
+    return std::nullopt;
+  const int first = span.phaseOf[span.applications.front().second.input];
+  int phase = span.phases[first].next, length = 1;
+  for (; phase >= 0 && phase != first && length < span.period; ++length)
+    phase = span.phases[phase].next;
+  if (phase != first || length != span.period)
+    return Obstacle{span.applications.front().first, "the operators do not form one cycle"};
+  return std::nullopt;
+}
+
+} // namespace
+
+Verdict linkPhases(Span &span) {
+  // Merging comes second. Where A is its own transpose, polynomials in A A suit a loop better than those in A.
+  if (findCycle(span)) {
+    mergeAlikePhases(span);
+    if (const Verdict verdict = findCycle(span))
+      return verdict;
+  }
+  SetVector<Value> active;
+  DenseMap<Value, int> depths;
+  for (const auto &[op, linear] : span.applications) {
     active.insert(linear.input);
     span.depth = std::max(span.depth, depthOf(span, linear.output(), depths));
-  }
-  if (!active.empty()) {
-    const int first = span.phaseOf[active.front()];
-    int phase = span.phases[first].next, length = 1;
-    for (; phase >= 0 && phase != first && length < span.period; ++length)
-      phase = span.phases[phase].next;
-    if (phase != first || length != span.period)
-      return Obstacle{span.applications.front().first, "the operators do not form one cycle"};
   }
 
   for (size_t next = 0; next < active.size(); ++next)
@@ -99,6 +129,8 @@ Verdict linkPhases(Span &span) {
       (active.contains(vector) ? span.chains : span.phases[number].passive).push_back(vector);
   if (span.chains.size() > kMaxChains)
     return Obstacle{span.loop, "its operators apply to too many vectors"};
+  if (span.kind == BasisKind::Powers && span.element.isF64())
+    findAccumulators(span);
   return std::nullopt;
 }
 

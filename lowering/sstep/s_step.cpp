@@ -1,6 +1,7 @@
 // Derives a loop's communication-avoiding form: docs/s-step.md.
 #include "lowering/passes.h"
 #include "lowering/sstep/blocks.h"
+#include "lowering/sstep/only_hoist.h"
 #include "lowering/sstep/variant.h"
 
 namespace sdlc::lowering {
@@ -38,6 +39,11 @@ Verdict checkBranches(const Span &span) {
   return std::nullopt;
 }
 
+void addRepeatedForm(LoopOp loop, const Span &span) {
+  if (!loop->getParentOfType<Kernel>()->hasAttr(kOnlyHoistAttribute))
+    addBlockedForm(loop, span);
+}
+
 bool carriesWide(const Span &span) {
   return llvm::any_of(span.phaseOf, [&](const auto &each) { return span.isCarried(each.first); });
 }
@@ -59,7 +65,7 @@ bool rewriteVariant(LoopOp loop, Verdict &obstacle) {
       if (verdict && !span.wide.hasOneAxis())
         obstacle = verdict;
       if (!verdict && !checkBranches(span) && span.kind != BasisKind::Constant && variant.isCheckedAhead(span.ahead)) {
-        addBlockedForm(loop, span);
+        addRepeatedForm(loop, span);
         return true;
       }
     }
@@ -96,7 +102,7 @@ void rewrite(LoopOp loop) {
   if (hoisted && !(repeated && carriesWide(*hoisted)))
     addBlockedForm(loop, *hoisted);
   if (repeated)
-    addBlockedForm(loop, *repeated);
+    addRepeatedForm(loop, *repeated);
   if (!repeated && !hoisted && !rewriteVariant(loop, obstacle))
     explain(loop, obstacle.value_or(Obstacle{loop, "it has no sum that a basis could replace"}));
 }
@@ -108,6 +114,7 @@ void deriveSteps(Kernel kernel) {
   kernel.walk([&](LoopOp loop) { loops.push_back(loop); });
   for (LoopOp loop : loops)
     rewrite(loop);
+  kernel->removeAttr(kOnlyHoistAttribute);
   // Extents are asked for before it is known whether anything needs them.
   for (bool erased = true; std::exchange(erased, false);) {
     tidy(kernel);

@@ -58,6 +58,9 @@ struct Span {
   SmallVector<Phase, 0> phases;
   /// The carried or invariant vectors that start a chain of powers.
   SmallVector<Value> chains;
+  /// What the body passes to carried values that feed no other, such as x in `x += alpha * p`. No later iteration mends
+  /// their errors. Only a basis of powers in the loop's own precision has any.
+  DenseSet<Value> accumulators;
   SmallVector<Panel> panels;
   /// The operators in one round of the phases, and the most that one iteration applies in a row.
   int period = 0, depth = 0;

@@ -14,17 +14,13 @@ bool prints(Operation *op) {
 class Stepper {
 public:
   Stepper(Builder &b, const Span &span, const Start &start, const Basis &basis)
-      : b(b), span(span), loop(span.loop), start(start), basis(basis), guard(b, basis, start.cancellationLimit),
-        mapping(start.values), stacks(basis.stacks), quiet(span.isGuarded()) {}
+      : b(b), span(span), loop(span.loop), start(start), basis(basis), guard(b, basis), mapping(start.values),
+        quiet(span.isGuarded()) {}
 
   Steps run() {
     for (auto [vector, phase] : span.phaseOf)
       if (span.isInvariant(vector))
         unitVectors[vector] = unitVector(vector);
-    for (Operation *op : span.ahead.batched)
-      for (Value result : op->getResults())
-        if (Value stack = stacks.lookup(result); stack && isArray(result) && !span.isWide(result))
-          stacks[result] = b.reshape(stack, joined(basis.steps, mapped(*steadyExtents(loop, result))));
     Values inits;
     for (Value carried : loop.getCarried())
       inits.push_back(span.isWide(carried) ? unitVector(carried) : mapping.lookup(carried));
@@ -59,9 +55,7 @@ private:
     return {span.isInvariant(vector) ? unitVectors.at(vector) : mapping.lookup(vector), span.phaseOf.lookup(vector)};
   }
 
-  Values mapped(ValueRange values) const {
-    return llvm::map_to_vector<6>(values, [&](Value value) { return mapping.lookupOrDefault(value); });
-  }
+  Values mapped(ValueRange values) const { return mapAll(mapping, values); }
 
   /// What a terminator or an exit passes to `names`.
   Values passed(ValueRange values, ValueRange names) const {
@@ -100,6 +94,9 @@ private:
         for (const auto &[result, product] : found->second)
           insist(b.either(product.accurate, guard.cannotChange(result, product, pathToComparison(result), mapping)));
       undecided.erase(&op);
+      for (Value result : op.getResults())
+        if (span.accumulators.contains(result))
+          insist(guard.keepsDigits(coordinatesOf(result)));
     }
     b.setLoc(loop.getLoc());
   }
@@ -118,17 +115,8 @@ private:
     auto isSpanned = [&](Value value) { return span.isWide(value) && !span.ahead.values.contains(value); };
     if (llvm::any_of(op->getResults(), isSpanned) || (quiet && isa<PrintOp>(op)))
       return;
-    if (!span.ahead.batched.contains(op))
-      b.cloneNarrow(op, mapping)->walk([&](PrintOp print) {
-        if (quiet)
-          print.erase();
-      });
-    for (Value result : op->getResults())
-      if (Value stack = stacks.lookup(result))
-        mapping.map(result, !isArray(result)
-                                ? b.load(stack, step)
-                                : b.array(mapped(*steadyExtents(loop, result)), getElementTypeOrSelf(result),
-                                          [&](ValueRange at) { return b.load(stack, joined(step, at)); }));
+    if (Operation *copy = replay(b, span, basis, op, step, mapping); copy != nullptr && quiet)
+      copy->walk([](PrintOp print) { print.erase(); });
   }
 
   void translate(BreakIfOp exit) {
@@ -147,15 +135,13 @@ private:
     if (span.isInvariant(check.getCondition()))
       return; // No block runs unless it holds.
     if (span.kind == BasisKind::Samples && span.ahead.values.contains(check.getCondition())) {
-      // Every step of the block has passed it. What it protects must still not run for a step after the last.
-      holds = b.atMost(step, basis.steps);
+      replayCheck(b, basis, check, step);
     } else if (span.isGuarded()) {
       insist(holds);
+      RequireOp::create(b, check.getDeferrable(), holds, "", ValueRange());
     } else {
       b.clone(*check, mapping);
-      return;
     }
-    RequireOp::create(b, check.getDeferrable(), holds, "", ValueRange());
   }
 
   void translate(scf::IfOp branch) {
@@ -193,8 +179,8 @@ private:
     for (auto [chain, source] : llvm::enumerate(span.chains))
       closing |= int64_t{span.phaseOf.lookup(source) == phase} << chain;
     return b.call("shift_chains",
-                  {coordinatesOf(application->second.input).array, b.integer(std::ssize(span.chains)),
-                   b.integer(closing), basis.levels, basis.interval.centre, basis.interval.half},
+                  joined(coordinatesOf(application->second.input).array, b.integer(std::ssize(span.chains)),
+                         b.integer(closing), basis.levels, basis.interval.pack()),
                   b.empty(basis.rows[phase], b.getF64Type()));
   }
 
@@ -316,8 +302,6 @@ private:
   Guard guard;
   IRMapping mapping;
   DenseMap<Value, Value> unitVectors; ///< The coordinates of invariant vectors.
-
-  DenseMap<Value, Value> stacks; ///< The narrow ones are whole.
 
   Value step;
   Values before;     ///< What the narrow loop carries at the start of this step.

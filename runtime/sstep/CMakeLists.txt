@@ -1,1 +1,1 @@
-target_sources(sdlc-runtime PRIVATE chebyshev.cpp choice.cpp)
+target_sources(sdlc-runtime PRIVATE chebyshev.cpp choice.cpp limit.cpp)

@@ -16,6 +16,8 @@ constexpr double kGramEfficiency = 0.5;
 constexpr double kLeastGain = 1.3;
 /// Longer blocks of powers seldom pass the guard.
 constexpr int64_t kMaxChosenPowers = 12, kMaxPowers = 64, kMaxChosenSamples = 128;
+/// A copy of a sampled sparse matrix spares each block two collectives, which is worth 24 MiB of each rank's memory.
+constexpr int64_t kMaxCopiedEntries = 1 << 21;
 /// A loop that may exit first runs for this many times the cost of hoisting, which bounds what an early exit wastes.
 constexpr double kPatience = 20;
 
@@ -88,15 +90,17 @@ int64_t sdlc_rt_choose_powers(const Context *context, int64_t parts, int64_t cou
   if (staysClassical(context, parts))
     return 1;
   const Model model(context, parts, length);
-  const double operators = model.stream(bytes / parts) + model.vectors(4.0 * period) + exchanges * model.exchange() +
+  const double operators = model.stream(bytes / parts) + model.vectors(4.0 * period) +
                            collectives * model.allreduce(8 * length) + kSweepsPerIteration * kSweepSeconds;
+  // The chains of a level exchange their halos together.
+  const double halos = exchanges * model.exchange();
   return choose(
       context, std::min(count, kMaxPowers), kMaxChosenPowers,
-      operators + model.vectors(4) + rounds * model.allreduce(8),
+      operators + halos + model.vectors(4) + rounds * model.allreduce(8),
       [&](double s) { return model.fits(fixedRows + s * rowsPerStep, period); },
       [&](double s) {
         const double rows = fixedRows + s * rowsPerStep;
-        return model.block(rows, period) + s * (chains * operators + model.step(rows, guarded));
+        return model.block(rows, period) + s * (chains * operators + halos + model.step(rows, guarded));
       });
 }
 
@@ -109,11 +113,10 @@ int64_t sdlc_rt_choose_samples(const Context *context, int64_t parts, int64_t co
   if (parts > 1 && !model.holds(copiedBytes / 8))
     return 1;
   const double gather = model.vectors(4 * rowsPerStep) + model.stream(8 * batched / parts);
-  // The classical loop may split its narrow work too. In a block, each rank spreads sparse samples to their whole
-  // length.
+  // The classical loop may split its narrow work too.
   const double classical = gather + model.vectors(2 * rowsPerStep + 3) + model.stream(8 * narrow / parts) +
                            rounds * model.allreduce(8 * rowsPerStep) + kSweepsPerIteration * kSweepSeconds;
-  const double replicated = model.stream(8 * (narrow + (copiedBytes > 0 ? rowsPerStep * length : 0)));
+  const double replicated = model.stream(8 * narrow);
   return choose(
       context, count, kMaxChosenSamples, classical,
       [&](double s) {
@@ -139,13 +142,16 @@ int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t c
   return pays && model.fits(fixedRows, 1) ? 2 + static_cast<int64_t>(delay) : 1;
 }
 
+int64_t sdlc_rt_copies_entries(const Context *context, int64_t parts, int64_t entries) {
+  const double words = 1.5 * static_cast<double>(entries); // An index and a value.
+  return parts > 1 && entries <= kMaxCopiedEntries && Model(context, parts, 0).holds(words) ? 1 : 0;
+}
+
 int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed) {
   ++context->statistics.blocks;
   context->statistics.acceptedSteps += completed;
-  return std::clamp<int64_t>(completed + (completed == planned ? 1 + completed / 4 : 0), 2, s);
+  return std::clamp<int64_t>(completed + (completed == planned ? 1 + completed / 4 : 2), 2, s);
 }
-
-int64_t sdlc_rt_steps_were_asked(const Context *context) { return context->sStep != Context::kAutoSteps ? 1 : 0; }
 
 void sdlc_rt_count_fallback(Context *context, int64_t steps) { context->statistics.fallbackSteps += steps; }
 

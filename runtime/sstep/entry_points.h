@@ -27,17 +27,24 @@ int64_t sdlc_rt_choose_samples(const Context *context, int64_t parts, int64_t co
 int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
                                 double bytes, int64_t rounds, int64_t guarded, int64_t mayExit);
 
+/// 1 if each rank should keep a copy of a sparse matrix that is split into `parts`, rather than fetch samples from it.
+int64_t sdlc_rt_copies_entries(const Context *context, int64_t parts, int64_t entries);
+
 /// Counts a block that completed some of its `planned` steps, and gives the next one's length, at most `s`.
 int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed);
 void sdlc_rt_count_fallback(Context *context, int64_t steps);
 
-/// 1 if the user has given s, and 0 if the model chooses it.
-int64_t sdlc_rt_steps_were_asked(const Context *context);
+/// The guard's K for a block of powers that starts at iteration `counter`, and whose Ritz values lie in centre +- half.
+/// The loop's type has so many `bits`, and an iteration raises the polynomials' degree by `degree`.
+double sdlc_rt_limit_for_powers(const Context *context, int64_t bits, int64_t degree, int64_t counter, double centre,
+                                double half);
 
 /// The members of a Recurrence.
-double sdlc_rt_recurrence_up(const Context *context, double centre, double half, int64_t level);
-double sdlc_rt_recurrence_shift(const Context *context, double centre, double half, int64_t level);
-double sdlc_rt_recurrence_down(const Context *context, double centre, double half, int64_t level);
+double sdlc_rt_recurrence_up(const Context *context, double half);
+double sdlc_rt_recurrence_shift(const Context *context, double centre, double half, int64_t damped, int64_t chain,
+                                int64_t level);
+double sdlc_rt_recurrence_down(const Context *context, double centre, double half, int64_t damped, int64_t chain,
+                               int64_t level);
 
 /// Gives `extent` back. An axis that gets its extent from the host is never split.
 int64_t sdlc_rt_whole_extent(const Context *context, int64_t extent);

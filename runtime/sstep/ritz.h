@@ -11,10 +11,10 @@ constexpr int kMaxRitzValues = 8;
 /// A vector that has less of its square outside the span of the earlier ones is mostly rounding error.
 constexpr double kLeastPivot = 1e-8;
 /// Ritz values lie inside the spectrum, and a single one says nothing of its width.
-constexpr double kMargin = 1.04, kLeastWidth = 0.01;
+constexpr double kMargin = 1.02, kLeastWidth = 0.01;
 
 /// W damps v if |W v| is less than this part of |W| |v|.
-constexpr double kDamping = 0.3;
+constexpr double kDamping = 0.35;
 
 /// A smaller square of a norm may have lost digits to underflow.
 constexpr double kLeastSquare = 1e-270;

@@ -1,5 +1,7 @@
 // Krylov methods as textbooks write them. Each solver returns its solution and its count of iterations.
 #include <sdlc/sdlc.h>
+
+#include <functional>
 using namespace sdlc;
 
 #ifndef REAL
@@ -7,57 +9,35 @@ using namespace sdlc;
 #endif
 using Real = Scalar<REAL>;
 using Vec = Vector<REAL>;
-using Mat = Sparse<REAL>;
+#ifndef OPERATOR
+#define OPERATOR Sparse
+#endif
+using Mat = OPERATOR<REAL>;
 
-template <class Operator, class Field> auto conjugate_gradients(Operator apply, Field b, Real tol, Index maxit) {
-  Field x = zeros_like(b), r = b, p = r;
-  Real rs = sum(r * r);
-  auto stop = tol * tol * rs;
-  Index iterations = 0;
-  for (auto i : range(maxit)) {
-    break_if(rs <= stop);
-    auto Ap = apply(p);
-    auto alpha = rs / sum(p * Ap);
-    x += alpha * p;
-    r -= alpha * Ap;
-    auto next = sum(r * r);
-    p = r + (next / rs) * p;
-    rs = next;
-    iterations += 1;
-  }
-  return std::tuple{x, iterations};
+// A vector stands for an operator that is never stored: it is the diagonal, with -1 on both sides.
+Vec times(Vec A, Vec x) {
+  auto padded = pad(x, 1);
+  return A * x - padded(slice(0, -2)) - padded(slice(2, end));
 }
+Vec transposed_times(Vec A, Vec y) { return times(A, y); }
+Vec diagonal_of(Vec A) { return A; }
 
-auto cg(Mat A, Vec b, Real tol, Index maxit) {
-  return conjugate_gradients([&](auto p) { return matmul(A, p); }, b, tol, maxit);
-}
+Vec times(auto A, Vec x) { return matmul(A, x); }
+Vec transposed_times(auto A, Vec y) { return matmul(transpose(A), y); }
+Vec diagonal_of(auto A) { return diagonal(A); }
 
-auto cg_dense(Matrix<REAL> A, Vec b, Real tol, Index maxit) {
-  return conjugate_gradients([&](auto p) { return matmul(A, p); }, b, tol, maxit);
-}
-
-// The 5-point Laplacian with zeros outside the grid, plus a multiple of the identity.
-auto cg_stencil(Real shift, Matrix<REAL> b, Real tol, Index maxit) {
-  auto apply = [&](Matrix<REAL> p) {
-    auto u = pad(p, 1);
-    auto mid = slice(1, -1), lo = slice(0, -2), hi = slice(2, end);
-    return (4 + shift) * p - u(lo, mid) - u(hi, mid) - u(mid, lo) - u(mid, hi);
-  };
-  return conjugate_gradients(apply, b, tol, maxit);
-}
-
-auto pcg(Mat A, Vec b, Real tol, Index maxit) {
-  Vec d = diagonal(A), x = zeros_like(b), r = b, p = r / d;
+auto preconditioned(Mat A, auto precondition, Vec b, Real tol, Index maxit) {
+  Vec x = zeros_like(b), r = b, p = precondition(r);
   Real rz = dot(r, p);
   auto stop = tol * linalg::norm(b);
   Index iterations = 0;
   for (auto i : range(maxit)) {
     break_if(linalg::norm(r) <= stop);
-    auto Ap = matmul(A, p);
+    auto Ap = times(A, p);
     auto alpha = rz / dot(p, Ap);
     x += alpha * p;
     r -= alpha * Ap;
-    Vec z = r / d;
+    Vec z = precondition(r);
     auto next = dot(r, z);
     p = z + (next / rz) * p;
     rz = next;
@@ -66,8 +46,15 @@ auto pcg(Mat A, Vec b, Real tol, Index maxit) {
   return std::tuple{x, iterations};
 }
 
+auto cg(Mat A, Vec b, Real tol, Index maxit) { return preconditioned(A, std::identity(), b, tol, maxit); }
+
+auto pcg(Mat A, Vec b, Real tol, Index maxit) {
+  Vec d = diagonal_of(A);
+  return preconditioned(A, [&](Vec r) { return r / d; }, b, tol, maxit);
+}
+
 auto cr(Mat A, Vec b, Real tol, Index maxit) {
-  Vec x = zeros_like(b), r = b, p = r, Ap = matmul(A, p);
+  Vec x = zeros_like(b), r = b, p = r, Ap = times(A, p);
   Real rAr = dot(r, Ap);
   auto stop = tol * tol * dot(b, b);
   Index iterations = 0;
@@ -76,7 +63,7 @@ auto cr(Mat A, Vec b, Real tol, Index maxit) {
     auto alpha = rAr / dot(Ap, Ap);
     x += alpha * p;
     r -= alpha * Ap;
-    auto Ar = matmul(A, r);
+    auto Ar = times(A, r);
     auto next = dot(r, Ar);
     p = r + (next / rAr) * p;
     Ap = Ar + (next / rAr) * Ap;
@@ -93,7 +80,7 @@ auto minres(Mat A, Vec b, Real tol, Index maxit) {
   Index iterations = 0;
   for (auto i : range(maxit)) {
     break_if(abs(eta) <= stop);
-    Vec u = matmul(A, v) - beta * v_old;
+    Vec u = times(A, v) - beta * v_old;
     auto alpha = dot(v, u);
     u -= alpha * v;
     Real beta_new = linalg::norm(u);
@@ -123,13 +110,13 @@ auto bicgstab(Mat A, Vec b, Real tol, Index maxit) {
   Index iterations = 0;
   for (auto i : range(maxit)) {
     break_if(dot(r, r) <= stop);
-    auto v = matmul(A, p);
+    auto v = times(A, p);
     auto alpha = rho / dot(b, v);
     x += alpha * p;
     r -= alpha * v;
     iterations += 1;
     break_if(dot(r, r) <= stop);
-    auto t = matmul(A, r);
+    auto t = times(A, r);
     auto omega = dot(t, r) / dot(t, t);
     x += omega * r;
     r -= omega * t;
@@ -142,17 +129,17 @@ auto bicgstab(Mat A, Vec b, Real tol, Index maxit) {
 
 // Conjugate gradients on the normal equations.
 auto cgnr(Mat A, Vec b, Real tol, Index maxit) {
-  Vec r = b, p = matmul(transpose(A), r), x = zeros_like(p);
+  Vec r = b, p = transposed_times(A, r), x = zeros_like(p);
   Real zz = dot(p, p);
   auto stop = tol * tol * zz;
   Index iterations = 0;
   for (auto i : range(maxit)) {
     break_if(zz <= stop);
-    auto w = matmul(A, p);
+    auto w = times(A, p);
     auto alpha = zz / dot(w, w);
     x += alpha * p;
     r -= alpha * w;
-    auto z = matmul(transpose(A), r);
+    auto z = transposed_times(A, r);
     auto next = dot(z, z);
     p = z + (next / zz) * p;
     zz = next;
@@ -163,7 +150,7 @@ auto cgnr(Mat A, Vec b, Real tol, Index maxit) {
 
 auto lsqr(Mat A, Vec b, Real tol, Index maxit) {
   Real beta = linalg::norm(b);
-  Vec u = b / beta, v = matmul(transpose(A), u);
+  Vec u = b / beta, v = transposed_times(A, u);
   Real alpha = linalg::norm(v), phi_bar = beta, rho_bar = alpha, gradient = alpha * beta;
   v /= alpha;
   Vec w = v, x = zeros_like(v);
@@ -171,10 +158,10 @@ auto lsqr(Mat A, Vec b, Real tol, Index maxit) {
   Index iterations = 0;
   for (auto i : range(maxit)) {
     break_if(!(gradient > stop));
-    u = matmul(A, v) - alpha * u;
+    u = times(A, v) - alpha * u;
     beta = linalg::norm(u);
     u /= beta;
-    v = matmul(transpose(A), u) - beta * v;
+    v = transposed_times(A, u) - beta * v;
     alpha = linalg::norm(v);
     v /= alpha;
     Real rho = hypot(rho_bar, beta), c = rho_bar / rho, s = beta / rho;
@@ -193,7 +180,7 @@ auto lanczos(Mat A, Vec b, Index steps) {
   Vec alphas = zeros<REAL>(steps), betas = alphas, v = b / linalg::norm(b), v_old = zeros_like(b);
   Real beta = 0;
   for (auto j : range(steps)) {
-    Vec w = matmul(A, v) - beta * v_old;
+    Vec w = times(A, v) - beta * v_old;
     alphas(j) = dot(w, v);
     w -= alphas(j) * v;
     beta = linalg::norm(w);
@@ -209,7 +196,7 @@ auto power(Mat A, Vec b, Real tol, Index maxit) {
   Real lambda = 0;
   Index iterations = 0;
   for (auto i : range(maxit)) {
-    auto w = matmul(A, v);
+    auto w = times(A, v);
     lambda = dot(v, w);
     break_if(linalg::norm(w - lambda * v) <= tol * abs(lambda));
     v = w / linalg::norm(w);
@@ -221,7 +208,7 @@ auto power(Mat A, Vec b, Real tol, Index maxit) {
 // Nothing here says that A is square.
 auto plain_power(Mat A, Vec b, Index steps) {
   for (auto i : range(steps)) {
-    b = matmul(A, b);
+    b = times(A, b);
     b /= linalg::norm(b);
   }
   return b;
@@ -229,8 +216,6 @@ auto plain_power(Mat A, Vec b, Index steps) {
 
 #define EXPORT_SOLVER(name) SDLC_EXPORT(name, inputs("A", "b", "tol", "maxit"), outputs("x", "iterations"))
 EXPORT_SOLVER(cg);
-EXPORT_SOLVER(cg_dense);
-EXPORT_SOLVER(cg_stencil);
 EXPORT_SOLVER(pcg);
 EXPORT_SOLVER(cr);
 EXPORT_SOLVER(minres);

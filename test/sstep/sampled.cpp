@@ -126,6 +126,16 @@ auto kaczmarz(Dense A, Vec b, Real lambda, Index steps) {
   return x;
 }
 
+auto kaczmarz_sparse(Sparse<double> A, Vec b, Real lambda, Index steps) {
+  Vec x = zeros<double>(A.shape(1)), norms = sum(A * A, 1);
+  for (auto step : range(steps)) {
+    auto i = step % A.shape(0);
+    auto row = A(slice(i, i + 1));
+    x += matmul(transpose(row), (b(i) - matmul(row, x)) / (norms(i) + lambda));
+  }
+  return x;
+}
+
 // Logistic regression with weight decay, on batches of 4 rows.
 template <class Data> auto stochastic_gradients(Data A, Vec b, Real lambda, Index steps) {
   Random rng(8);
@@ -213,6 +223,7 @@ EXPORT_FIT(accelerated);
 EXPORT_FIT(dual);
 EXPORT_FIT(kernel_ridge);
 EXPORT_FIT(kaczmarz);
+EXPORT_FIT(kaczmarz_sparse);
 EXPORT_FIT(sgd);
 EXPORT_FIT(sgd_sparse);
 EXPORT_FIT(sliced);

@@ -11,7 +11,7 @@ import scipy.sparse
 from conftest import Sdlc, _input_word
 
 HERE = Path(__file__).resolve().parent
-SOLVERS = ["cg", "cg_dense", "pcg", "cr", "minres", "bicgstab", "cgnr", "lsqr"]
+SOLVERS = ["cg", "pcg", "cr", "minres", "bicgstab", "cgnr", "lsqr"]
 SAMPLED = ["cd", "permuted", "bcd", "bcd_sparse", "exact_blocks", "accelerated", "dual", "kernel_ridge", "kaczmarz"]
 SAMPLED += ["sgd", "sgd_sparse", "sliced", "stored_kernel", "proximal_sgd"]
 ON_RANKS = {"cg", "lsqr", "cd", "bcd_sparse", "kaczmarz", "proximal_sgd"}
@@ -23,19 +23,20 @@ class Programs:
     def __init__(self, sdlc: Sdlc) -> None:
         self.sdlc = sdlc
 
-    def build(self, kernel: str, element: str) -> Path:
-        program = self.sdlc.folder / element / kernel
+    def build(self, kernel: str, element: str, operator: str) -> Path:
+        program = self.sdlc.folder / element / operator / kernel
         if not program.exists():
             source = next(path for path in HERE.glob("*.cpp") if f"auto {kernel}(" in path.read_text())
-            words = ["build", source, "--kernel", kernel, "-o", element, f"-DREAL={element}"]
+            words = ["build", source, "--kernel", kernel, "-o", program.parent]
+            words += [f"-DREAL={element}", f"-DOPERATOR={operator}"]
             process = self.sdlc.command(*words, *(["--mpi"] if kernel in ON_RANKS and element == "double" else []))
             assert process.returncode == 0, process.stderr
         return Path(program)
 
-    def attempt(self, kernel, s, inputs, *options, element="double", ranks=None):
+    def attempt(self, kernel, s, inputs, *options, element="double", operator="Sparse", ranks=None):
         folder = self.sdlc.folder
         words = [f"{name}={_input_word(folder / f'input{k}', value)}" for k, (name, value) in enumerate(inputs.items())]
-        words = [self.build(kernel, element), *words, "--s-step", str(s), "--stats", "stats.json", *options]
+        words = [self.build(kernel, element, operator), *words, "--s-step", str(s), "--stats", "stats.json", *options]
         words += ["--out-dir", folder / f"{kernel}.out"]
         if ranks:
             return self.sdlc.mpirun(ranks, *words)
@@ -123,12 +124,12 @@ def test_nan_reaches_the_result(programs):
     assert found["blocks"] <= 6
 
 
-@pytest.mark.parametrize("solver", ["pcg", "cg_stencil"])
-def test_float(programs, solver):
+@pytest.mark.parametrize(("solver", "operator"), [("pcg", "Sparse"), ("lsqr", "Vector")])
+def test_float(programs, solver, operator):
     inputs = system() | {"tol": 1e-5}
-    if solver == "cg_stencil":
-        inputs |= {"A": 0.3, "b": inputs["b"].reshape(17, 17)}
-    found, classical = (programs.run(solver, s, inputs, element="float") for s in (8, "off"))
+    if operator == "Vector":
+        inputs["A"] = inputs["A"].diagonal()
+    found, classical = (programs.run(solver, s, inputs, element="float", operator=operator) for s in (8, "off"))
     assert found["accepted_steps"] == found["iterations"] <= classical["iterations"] + 1
     assert_close(found["x"], classical["x"], 1e-4)
 
