@@ -44,6 +44,22 @@ void check(int status) {
   throw Error(std::string("MPI failed: ") + text);
 }
 
+/// Calls an MPI function that takes an array of requests, and may change them.
+template <class Call> void callInBatches(std::span<Request> some, std::span<Request> others, const Call &call) {
+  constexpr size_t kBatch = 128;
+  const auto requestAt = [&](size_t at) -> Request & { return at < some.size() ? some[at] : others[at - some.size()]; };
+  for (size_t first = 0, total = some.size() + others.size(); first < total; first += kBatch) {
+    MPI_Request batch[kBatch];
+    const size_t count = std::min(kBatch, total - first);
+    for (size_t at = 0; at < count; ++at)
+      batch[at] = native(requestAt(first + at));
+    const int status = call(static_cast<int>(count), batch);
+    for (size_t at = 0; at < count; ++at)
+      requestAt(first + at) = wrap<Request>(batch[at]);
+    check(status);
+  }
+}
+
 Communicator adopt(MPI_Comm made) {
   check(MPI_Comm_set_errhandler(made, MPI_ERRORS_RETURN));
   return wrap<Communicator>(made);
@@ -138,6 +154,20 @@ Request receive(Communicator communicator, int peer, int tag, void *data, int by
   return wrap<Request>(request);
 }
 
+Request prepareSend(Communicator communicator, int peer, int tag, const void *data, int bytes) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(MPI_Send_init(data, bytes, MPI_BYTE, peer, tag, native(communicator), &request));
+  return wrap<Request>(request);
+}
+
+Request prepareReceive(Communicator communicator, int peer, int tag, void *data, int bytes) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(MPI_Recv_init(data, bytes, MPI_BYTE, peer, tag, native(communicator), &request));
+  return wrap<Request>(request);
+}
+
+void startAll(std::span<Request> requests) { callInBatches(requests, {}, MPI_Startall); }
+
 void wait(Request &request) {
   MPI_Request pending = native(request);
   const int status = MPI_Wait(&pending, MPI_STATUS_IGNORE);
@@ -146,18 +176,8 @@ void wait(Request &request) {
 }
 
 void waitForAll(std::span<Request> some, std::span<Request> others) {
-  constexpr size_t kBatch = 64;
-  const auto requestAt = [&](size_t at) -> Request & { return at < some.size() ? some[at] : others[at - some.size()]; };
-  for (size_t first = 0, total = some.size() + others.size(); first < total; first += kBatch) {
-    MPI_Request pending[kBatch];
-    const size_t count = std::min(kBatch, total - first);
-    for (size_t at = 0; at < count; ++at)
-      pending[at] = native(requestAt(first + at));
-    const int status = MPI_Waitall(static_cast<int>(count), pending, MPI_STATUSES_IGNORE);
-    for (size_t at = 0; at < count; ++at)
-      requestAt(first + at) = wrap<Request>(pending[at]);
-    check(status);
-  }
+  callInBatches(some, others,
+                [](int count, MPI_Request *batch) { return MPI_Waitall(count, batch, MPI_STATUSES_IGNORE); });
 }
 
 bool hasCompleted(Request &request) {

@@ -41,6 +41,10 @@ int sizeOf(Communicator communicator);
 Request send(Communicator communicator, int peer, int tag, const void *data, int bytes);
 constexpr int kAnyPeer = -1;
 Request receive(Communicator communicator, int peer, int tag, void *data, int bytes);
+// Persistent requests, which `forget` frees.
+Request prepareSend(Communicator communicator, int peer, int tag, const void *data, int bytes);
+Request prepareReceive(Communicator communicator, int peer, int tag, void *data, int bytes);
+void startAll(std::span<Request> requests);
 // A request that has completed may be waited for again.
 void wait(Request &request);
 void waitForAll(std::span<Request> some, std::span<Request> others);

@@ -91,6 +91,7 @@ Network::~Network() {
     return;
   if (alarm)
     mpi::cancel(*alarm);
+  standing.clear();
   groups.clear();
   everyone.reset();
   alone.reset();
@@ -123,20 +124,37 @@ std::unique_ptr<Transfer> Network::start(const MpiGroup &group, std::span<const 
     throw Interrupted{};
   auto transfer = std::make_unique<Messages>(*this);
   const int64_t limit = std::min(kLongestMessage, largestCall);
-  const auto post = [&](std::span<const Message> list, std::vector<mpi::Request> &requests, auto call, int balance) {
-    // A request that has been posted must be listed.
-    size_t parts = 0;
-    for (const Message &message : list)
-      parts += (message.bytes + limit - 1) / limit;
-    requests.reserve(parts);
-    for (const auto [peer, data, bytes] : list) {
-      for (int64_t done = 0; done < bytes && peer != group.rank; done += limit, unreceived += balance)
-        requests.push_back(call(messages, group.worldRankOf(peer), kFirstGroup + group.tag,
-                                static_cast<char *>(data) + done, static_cast<int>(std::min(limit, bytes - done))));
+  const auto cut = [&](std::span<const Message> list, std::vector<Message> &parts) {
+    parts.clear();
+    for (const auto [peer, data, bytes] : list)
+      for (int64_t done = 0; done < bytes && peer != group.rank; done += limit)
+        parts.push_back({group.worldRankOf(peer), static_cast<char *>(data) + done, std::min(limit, bytes - done)});
+    // MPI may start persistent requests in any order, so the parts of a message cannot be such.
+    return std::ranges::all_of(list, [&](const Message &message) { return message.bytes <= limit; });
+  };
+  const bool sendsAreWhole = cut(sends, sendParts), receivesAreWhole = cut(receives, receiveParts);
+  // A request that has been posted must be listed.
+  Flight &flight = transfer->flight;
+  flight.sends.reserve(sendParts.size());
+  flight.receives.reserve(receiveParts.size());
+  const int tag = kFirstGroup + group.tag;
+  if (!guarded && sendsAreWhole && receivesAreWhole)
+    flight.standing = standing.start(messages, tag, sendParts, receiveParts);
+  if (flight.standing != nullptr) {
+    const std::vector<mpi::Request> &requests = flight.standing->requests;
+    flight.receives.assign(requests.begin(), requests.begin() + std::ssize(receiveParts));
+    flight.sends.assign(requests.begin() + std::ssize(receiveParts), requests.end());
+    unreceived += std::ssize(sendParts) - std::ssize(receiveParts);
+    return transfer;
+  }
+  const auto post = [&](std::span<const Message> parts, std::vector<mpi::Request> &requests, auto call, int balance) {
+    for (const auto [peer, data, bytes] : parts) {
+      requests.push_back(call(messages, peer, tag, data, static_cast<int>(bytes)));
+      unreceived += balance;
     }
   };
-  post(receives, transfer->flight.receives, mpi::receive, -1);
-  post(sends, transfer->flight.sends, mpi::send, 1);
+  post(receiveParts, flight.receives, mpi::receive, -1);
+  post(sendParts, flight.sends, mpi::send, 1);
   return transfer;
 }
 
@@ -151,6 +169,8 @@ void Network::land(Flight &flight) {
         interrupt();
     requests->clear();
   }
+  if (flight.standing != nullptr)
+    std::exchange(flight.standing, nullptr)->isUnderWay = false;
 }
 
 // The memory of these messages is about to go.
@@ -161,9 +181,12 @@ void Network::abandon(Flight &flight) {
     const auto haveCompleted = [](auto &requests) { return std::ranges::all_of(requests, mpi::hasCompleted); };
     waitFor(kPatience, [&] { return haveCompleted(flight.receives) && haveCompleted(flight.sends); });
     hasLostMessages |= !haveCompleted(flight.sends);
+    // A persistent request that has completed is still there, but may not be cancelled.
+    std::erase_if(flight.receives, [](mpi::Request request) { return mpi::hasCompleted(request); });
     std::ranges::for_each(flight.receives, mpi::cancel);
     std::ranges::for_each(flight.sends, mpi::forget);
   }
+  standing.disown(std::exchange(flight.standing, nullptr));
   flight.receives.clear();
   flight.sends.clear();
 }

@@ -10,6 +10,7 @@
 #include "runtime/distributed/cells.h"
 #include "runtime/distributed/mpi_calls.h"
 #include "runtime/distributed/ranks.h"
+#include "runtime/distributed/standing_requests.h"
 
 #include <map>
 
@@ -18,7 +19,8 @@ namespace sdlc::rt {
 /// The requests of one Transfer.
 struct Flight {
   std::vector<mpi::Request> receives, sends;
-  bool isListed = true; ///< By the network, which it may outlive.
+  StandingRequests::Exchange *standing = nullptr; ///< Null unless the requests are persistent.
+  bool isListed = true;                           ///< By the network, which it may outlive.
 };
 
 class Network {
@@ -67,6 +69,8 @@ private:
   bool guarded = false, halted = false;
   std::optional<mpi::Request> alarm; ///< Posted from the first guarded call until a failure.
   std::vector<Flight *> flights;
+  std::vector<Message> sendParts, receiveParts; ///< Of the latest start, with the world's ranks.
+  StandingRequests standing;                    ///< Not for guarded calls, which must be able to drop any message.
   int64_t unreceived = 0; ///< Sends less receives posted here. Over all ranks, the messages that nobody is taking.
   bool hasLostMessages = false;
   Memory sink; ///< Where dropped messages go. It is there in advance, as the failure may be a lack of memory.

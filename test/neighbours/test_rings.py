@@ -70,9 +70,12 @@ def test_rings_give_the_results_of_one_rank(sdlc: Any, ranks: int, inputs: dict[
 
 
 def test_every_rank_computes_a_ghost_as_its_owner_does(sdlc: Any) -> None:
-    """All rows are ghosts somewhere, so the bits depend neither on the ranks nor on the depth."""
+    """All rows are ghosts somewhere, so the bits depend neither on the ranks nor on the depth.
+
+    Each of six ranks has enough peers for persistent requests.
+    """
     inputs = system(150, [-40, -9, -1, 0, 1, 8, 41], 21)
-    first, second = on_ranks(sdlc, "powers", inputs, 3, 8), on_ranks(sdlc, "powers", inputs, 4, 3)
+    first, second = on_ranks(sdlc, "powers", inputs, 3, 8), on_ranks(sdlc, "powers", inputs, 6, 3)
     assert_same_bits(first.outputs, second.outputs)
     assert [run.stats["blocks"] for run in (first, second)] == [3, 7]
     assert [run.stats["exchanges"] for run in (first, second)] == [set_up(4) + 3, set_up(3) + 7]  # 4 rings hold all rows.
@@ -110,3 +113,8 @@ def test_a_krylov_basis_takes_one_exchange(sdlc: Any, inputs: dict[str, Any]) ->
     assert_close({"x": deep.outputs["x"]}, {"x": plain.outputs["x"]}, 1e-7)
     assert deep.stats["accepted_steps"] > 6 * deep.stats["blocks"]
     assert deep.stats["exchanges"] <= deep.stats["blocks"] + deep.stats["fallback_steps"] + set_up(8) + 30
+
+
+def test_blocks_and_classical_steps_share_one_layout(sdlc: Any) -> None:
+    code = sdlc.emit(sdlc.root / "examples/cg.cpp", "fuse")
+    assert code.count("sdl.inspect") == code.count("sdl.inspect reorder") == 2  # Only one of the two forms runs.

@@ -11,28 +11,26 @@ namespace sdlc::rt::sparse {
 /// that later products amplify, and a Krylov basis would no longer satisfy its own recurrence.
 template <class T> class Fringe {
 public:
-  /// Rows come in ascending order.
+  /// Rows come in ascending order, and `finish` follows the last.
   void append(int64_t row, std::span<const int32_t> rowColumns, const T *rowValues);
-  /// Sets the elements of y in [begin, end) whose rows it has. The range is aligned as for a SparseLayout.
+  void finish();
+  /// Sets the elements of y in [begin, end) whose rows it has.
   void multiply(const T *x, T *y, int64_t begin, int64_t end) const;
 
   int64_t bytes() const;
-  double nanoseconds() const;
+  double nanoseconds = 0;
 
 private:
-  static constexpr int kWidth = 8;
-
-  /// One row, or `kWidth` rows that lie along the same diagonals. Those have the first row's columns, and `kWidth`
-  /// values for each, or one if all rows have the same.
-  struct Piece {
-    enum class Kind : int8_t { Row, Diagonals, ConstantDiagonals };
+  /// Adjacent rows that lie along the same diagonals, or a row alone. It has the columns of its first row, and the
+  /// values of one diagonal after another: one for each row, or one in all if the rows are alike.
+  struct Run {
     int64_t firstColumn, firstValue;
-    int32_t row, length;
-    Kind kind;
+    int32_t row, rows, diagonals;
+    bool isConstant;
   };
-  void joinLastRows();
+  bool continuesRun(int64_t row, std::span<const int32_t> rowColumns) const;
 
-  std::vector<Piece> pieces;
+  std::vector<Run> runs; ///< Until it is finished, the last one has its values row by row.
   std::vector<int32_t> columns;
   std::vector<T> values;
 };

@@ -112,6 +112,8 @@ template <class T> struct RingedRows {
       for (int64_t row = 0; row < ring.matrix.rows; ++row)
         append(place++, ring.matrix, row);
 
+    fringe.finish();
+
     std::vector<int64_t> touched;
     for (int64_t place = 0; place < own; ++place)
       if (isTouched[place])
@@ -157,7 +159,7 @@ public:
       nanoseconds = local->nanoseconds;
       bytes = local->bytes;
     }
-    nanoseconds += rows->fringe.nanoseconds();
+    nanoseconds += rows->fringe.nanoseconds;
     bytes += rows->fringe.bytes();
     rings = &rows->rings;
     exchange = this;
