@@ -35,7 +35,9 @@ int64_t stripBytes(const Context &context, const BlockShape &shape) {
 bool fits(const Context &context, const BlockShape &shape, int64_t span, int64_t reach) {
   const Machine &machine = machineOf(context);
   const int64_t budget = machine.l2Bytes + machine.l3Bytes / (2 * std::max(shape.threads, 2));
-  return span <= shape.rows / (2 * shape.threads) && span + 2 * reach + 1 <= budget / stripBytes(context, shape);
+  const int64_t bytes = stripBytes(context, shape),
+                beyond = 2 * reach * std::max<int64_t>(bytes - shape.matrixRowBytes, 0);
+  return span <= shape.rows / (2 * shape.threads) && span + 1 <= (budget - beyond) / bytes;
 }
 
 /// How many repetitions of a sweep, up to `most`, are worth one block.
@@ -78,6 +80,8 @@ void BlockShape::include(const SweepPlan &plan, const Slot *frame, const Survey 
   rows = std::max(rows, frame[kRowsSlot].i64);
   tileRowBytes = std::max(tileRowBytes, found.tileRowBytes);
   multiplies |= found.layout != nullptr;
+  if (found.layout != nullptr)
+    matrixRowBytes = std::max(matrixRowBytes, found.layout->bytes / std::max<int64_t>(rows, 1));
   cutsColumns &= plan.columnsSlot != kNoSlot;
   for (const PlannedValue &value : plan.values())
     if (cutsColumns && value.stage >= 0)

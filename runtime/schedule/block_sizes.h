@@ -20,8 +20,9 @@ struct BlockShape {
 
   int threads = 1;
   int64_t rows = 0, columns = 0;
-  int64_t rowBytes = 0;     ///< Of all their buffers and matrices.
-  int64_t tileRowBytes = 0; ///< Of the values that exist one tile at a time.
+  int64_t rowBytes = 0;       ///< Of all their buffers and matrices.
+  int64_t matrixRowBytes = 0; ///< The part of that which is read only in its own row.
+  int64_t tileRowBytes = 0;   ///< Of the values that exist one tile at a time.
   bool multiplies = false, cutsColumns = true;
 };
 

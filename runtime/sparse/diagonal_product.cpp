@@ -9,6 +9,17 @@ constexpr int kChunk = SparseLayout::kRowAlignment;
 /// The streams are many, so each is requested only a little ahead.
 constexpr int kBytesAhead = kPrefetchBytes / 2;
 
+/// A mirror image that was read so few rows ago is still in the core's own caches.
+constexpr int64_t kCachedLag = 4096;
+
+template <int Rows> SDLC_INLINE bool hasNoGaps(const int8_t *mask) {
+  uint64_t common = UINT64_MAX;
+#pragma GCC unroll 4
+  for (int row = 0; row < Rows; row += sizeof common)
+    common &= read<uint64_t>(mask + row);
+  return common == UINT64_MAX;
+}
+
 /// Multiplies by the stored diagonals, a chunk of rows at a time.
 template <class T, Pass pass> class DiagonalProduct {
 public:
@@ -29,15 +40,20 @@ public:
   /// Returns the sum of the results.
   SDLC_INLINE T run(T *y, int64_t begin, int64_t end) const {
     Lanes total{};
-    for (int64_t row = begin; row < end; row += kChunk) {
-      if (row >= innerBegin && row + kChunk <= innerEnd) {
+    for (int64_t row = begin; row < end;) {
+      if (row >= innerBegin && row + kWideChunk <= std::min(innerEnd, end)) {
         if constexpr (pass == Pass::Streamed)
-          prefetchLines<kChunk>(y + row, kBytesAhead);
-        total += chunk<false>(row, y + row);
+          prefetchLines<kWideChunk>(y + row, kBytesAhead);
+        total += chunk<kWideChunk, false>(row, y + row);
+        row += kWideChunk;
+      } else if (row >= innerBegin && row + kChunk <= innerEnd) {
+        total += chunk<kChunk, false>(row, y + row);
+        row += kChunk;
       } else {
         T results[kChunk];
-        total += chunk<true>(row, results);
+        total += chunk<kChunk, true>(row, results);
         std::copy_n(results, std::min<int64_t>(kChunk, end - row), y + row);
+        row += kChunk;
       }
     }
     return sumLanes(total);
@@ -45,18 +61,20 @@ public:
 
 private:
   static constexpr int kLanes = 32 / sizeof(T);
-  static constexpr int kVectors = kChunk / kLanes;
+  /// Finding a diagonal's operands costs as much as multiplying a few vectors of them.
+  static constexpr int kWideChunk = 2 * kChunk;
   using Lanes = Simd<T, kLanes>;
 
-  template <bool AtEdge> SDLC_INLINE Lanes chunk(int64_t row, T *results) const {
+  template <int Rows, bool AtEdge> SDLC_INLINE Lanes chunk(int64_t row, T *results) const {
+    constexpr int kVectors = Rows / kLanes;
     Lanes sums[kVectors] = {};
-    add<AtEdge, int8_t>(Encoding::Uniform, row, sums);
+    add<Rows, AtEdge, int8_t>(Encoding::Uniform, row, sums);
     if constexpr (sizeof(T) > sizeof(float))
-      add<AtEdge, float>(Encoding::Narrow, row, sums);
-    add<AtEdge, T>(Encoding::Full, row, sums);
+      add<Rows, AtEdge, float>(Encoding::Narrow, row, sums);
+    add<Rows, AtEdge, T>(Encoding::Full, row, sums);
     Lanes total = sums[0];
     write(results, sums[0]);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int vector = 1; vector < kVectors; ++vector) {
       write(results + vector * kLanes, sums[vector]);
       total += sums[vector];
@@ -64,7 +82,9 @@ private:
     return total;
   }
 
-  template <bool AtEdge, class Stored> SDLC_INLINE void add(Encoding encoding, int64_t row, Lanes *sums) const {
+  template <int Rows, bool AtEdge, class Stored>
+  SDLC_INLINE void add(Encoding encoding, int64_t row, Lanes *sums) const {
+    static_assert(!AtEdge || Rows == kChunk);
     const auto group = static_cast<int>(encoding);
     for (const Diagonal<T> *diagonal = groups[group]; diagonal != groups[group + 1]; ++diagonal) {
       const int64_t column = row + diagonal->offset;
@@ -78,9 +98,18 @@ private:
       const T *operands = straddles ? clipped : x + column;
       const auto *elements = reinterpret_cast<const Stored *>(diagonal->at(row, sizeof(Stored)));
       if constexpr (pass == Pass::Streamed)
-        prefetchLines<kChunk>(elements, kBytesAhead);
-#pragma GCC unroll 4
-      for (int vector = 0; vector < kVectors; ++vector) {
+        if (diagonal->lag == 0 || diagonal->lag > kCachedLag)
+          prefetchLines<Rows>(elements, kBytesAhead);
+      if constexpr (std::is_integral_v<Stored>) {
+        if (hasNoGaps<Rows>(elements)) {
+#pragma GCC unroll 8
+          for (int vector = 0; vector < Rows / kLanes; ++vector)
+            sums[vector] += diagonal->uniformValue * load<T, kLanes>(operands + vector * kLanes);
+          continue;
+        }
+      }
+#pragma GCC unroll 8
+      for (int vector = 0; vector < Rows / kLanes; ++vector) {
         const Lanes operand = load<T, kLanes>(operands + vector * kLanes);
         if constexpr (std::is_integral_v<Stored>) {
           const auto present = load<Bits<T>, kLanes>(elements + vector * kLanes);
