@@ -51,13 +51,24 @@ SDLC_INLINE Complex squareRoot(Complex z) {
   return z.re >= 0 ? Complex(major, minor) : Complex(gpu::abs(minor), copysign(major, z.im));
 }
 
-/// The elements of `numbers` as pairs.
+/// For floats or doubles, in less code than `word` and `setWord` take.
+SDLC_INLINE double realAt(Numbers numbers, int64_t i) {
+  return numbers.bytes == 8 ? static_cast<double *>(numbers.data)[i] : static_cast<float *>(numbers.data)[i];
+}
+SDLC_INLINE void setReal(Numbers numbers, int64_t i, double x) {
+  if (numbers.bytes == 8)
+    static_cast<double *>(numbers.data)[i] = x;
+  else
+    static_cast<float *>(numbers.data)[i] = static_cast<float>(x);
+}
+
+/// The same elements as pairs.
 SDLC_INLINE Complex complexAt(Numbers numbers, int64_t i) {
-  return {realOf(numbers.word(2 * i)), realOf(numbers.word(2 * i + 1))};
+  return {realAt(numbers, 2 * i), realAt(numbers, 2 * i + 1)};
 }
 SDLC_INLINE void setComplex(Numbers numbers, int64_t i, Complex z) {
-  numbers.setWord(2 * i, wordOf(z.re));
-  numbers.setWord(2 * i + 1, wordOf(z.im));
+  setReal(numbers, 2 * i, z.re);
+  setReal(numbers, 2 * i + 1, z.im);
 }
 
 } // namespace sdlc::rt::gpu

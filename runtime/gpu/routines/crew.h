@@ -14,14 +14,14 @@ template <class T> SDLC_INLINE T get(const MatrixList &list, int64_t z, int64_t 
   if constexpr (__is_same(T, Complex))
     if (list.complex)
       return complexAt(list.numbers, list.indexOf(z, i, j));
-  return realOf(list.numbers.word(list.indexOf(z, i, j)));
+  return realAt(list.numbers, list.indexOf(z, i, j));
 }
 
 template <class T> SDLC_INLINE void put(const MatrixList &list, int64_t z, int64_t i, int64_t j, T value) {
   if constexpr (__is_same(T, Complex))
     if (list.complex)
       return setComplex(list.numbers, list.indexOf(z, i, j), value);
-  list.numbers.setWord(list.indexOf(z, i, j), wordOf(realPart(value)));
+  setReal(list.numbers, list.indexOf(z, i, j), realPart(value));
 }
 
 template <class T> struct ColumnMajor {
@@ -124,6 +124,7 @@ struct Crew {
   template <class Before> SDLC_INLINE void sort(int64_t *order, int64_t count, Before before) const {
     forEach(count, [&](int64_t j) {
       int64_t place = 0;
+#pragma unroll 1
       for (int64_t i = 0; i < count; ++i)
         place += i < j ? !before(j, i) : before(i, j);
       order[place] = j;
@@ -132,27 +133,27 @@ struct Crew {
   }
 };
 
-/// Calls `function(crew, z)` for each matrix of the batch.
+/// Calls `function(crew, z)` for each matrix of the launch, on a crew of its own. A loop over matrices would double the
+/// registers, since all that it has in common would be computed first.
 template <class Function> SDLC_INLINE void forMatrices(Launch launch, const Batch &batch, Function function) {
   SDLC_SHARED(shared, double[kSharedWords]);
   Crew crew{batch.crew, threadNumber(), kBlockThreads, shared, launch.workspace};
-  int64_t number = blockNumber(), crews = blockCount();
+  int64_t number = blockNumber();
   if (batch.crew == Batch::Warp) {
     crew.rank = laneNumber(), crew.size = kLanes, crew.area += warpNumber() * (kSharedWords / kBlockWarps);
-    number = number * kBlockWarps + warpNumber(), crews *= kBlockWarps;
+    number = number * kBlockWarps + warpNumber();
   } else if (batch.crew == Batch::Grid) {
     crew.rank = static_cast<int>(gridThreadNumber()), crew.size = static_cast<int>(gridThreadCount());
-    number = 0, crews = 1;
+    number = 0;
   }
+  if (batch.begin + number >= batch.end)
+    return;
   if (batch.areas != nullptr)
     crew.area = batch.areas + number * batch.words;
-  for (int64_t z = batch.begin + number; z < batch.end; z += crews) {
-    if (crew.leads() && batch.phase != Batch::AfterLibrary)
-      crew.status() = {};
-    crew.sync();
-    function(crew, z);
-    crew.sync();
-  }
+  if (crew.leads() && batch.phase != Batch::AfterLibrary)
+    crew.status() = {};
+  crew.sync();
+  function(crew, batch.begin + number);
 }
 
 } // namespace sdlc::rt::gpu

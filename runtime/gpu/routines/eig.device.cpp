@@ -117,9 +117,11 @@ private:
     const auto reflect = [&](Complex *line, int64_t stride, bool isRow) {
       const auto v = [&](int64_t i) { return isRow ? conj(x[i]) : x[i]; };
       Complex projection = line[0];
+#pragma unroll 1
       for (int64_t i = 1; i < length; ++i)
         projection += conj(v(i)) * line[i * stride];
       line[0] -= projection = projection * tau;
+#pragma unroll 1
       for (int64_t i = 1; i < length; ++i)
         line[i * stride] -= v(i) * projection;
     };
@@ -183,11 +185,13 @@ SDLC_INLINE void substituteBack(ColumnMajor<Complex> h, ColumnMajor<Complex> x, 
   x(j, j) = 1;
   for (int64_t i = j - 1; i >= 0; --i) {
     Complex sum = 0;
+#pragma unroll 1
     for (int64_t k = i + 1; k <= j; ++k)
       sum += h(i, k) * x(j, k);
     const Complex gap = h(j, j) - h(i, i);
     x(j, i) = sum / (sizeOf(gap) < leastGap ? Complex(leastGap) : gap);
     if (const double size = sizeOf(x(j, i)); size > 1e50)
+#pragma unroll 1
       for (int64_t k = i; k <= j; ++k)
         x(j, k) = x(j, k) / size;
   }
@@ -213,6 +217,7 @@ SDLC_INLINE void eig(Launch launch, EigenJob job) {
     crew.sync();
     crew.forEach(wanted, n, [&](int64_t j, int64_t i) {
       Complex sum = 0;
+#pragma unroll 1
       for (int64_t k = 0; k <= j; ++k)
         sum += z(i, k) * x(j, k);
       h(j, i) = !job.a.complex && values[j].im == 0 ? sum.re : sum;
@@ -224,12 +229,15 @@ SDLC_INLINE void eig(Launch launch, EigenJob job) {
       const int64_t j = order[place];
       put(job.values, number, place, 0, values[j] * Scale(crew.status().extent).up);
       Word extent = 0;
+#pragma unroll 1
       for (int64_t i = 0; i < wanted; ++i)
         extent = greater(extent, extentOf(h(j, i)));
       const double down = Scale(extent).down;
       double squares = 0;
+#pragma unroll 1
       for (int64_t i = 0; i < wanted; ++i)
         squares += squared(h(j, i) * down);
+#pragma unroll 1
       for (int64_t i = 0; i < wanted; ++i)
         put(job.vectors, number, i, place, h(j, i) * down / sqrt(squares));
     });

@@ -13,29 +13,30 @@ int64_t BatchKernel::blocksForOneMatrix() const {
   return std::clamp<int64_t>(wanted, 1, device.residentBlocks(unit, name));
 }
 
-Grid BatchKernel::planWholeGrid(Batch &batch) {
+int64_t BatchKernel::planWholeGrid(Batch &batch) {
   batch.crew = Batch::Grid;
   batch.areas = areas.emplace(device, batch.words).data();
-  return {blocksForOneMatrix(), true};
+  return 1;
 }
 
-Grid BatchKernel::plan(Batch &batch, bool mayShareMatrix) {
-  batch.end = count;
-  // The grid takes one matrix after another, and its barrier is some ten times slower than a block's.
+int64_t BatchKernel::plan(Batch &batch, bool mayShareMatrix) {
+  // The grid takes one matrix after another, and its barrier is far slower than a block's.
   if (mayShareMatrix && blocksForOneMatrix() > (device.finestGrain() ? count : 2 * count + 6))
     return planWholeGrid(batch);
   const int warps = kBlockThreads / device.lanes();
-  if (batch.words <= kSharedWords / warps &&
-      (elements <= 2 * device.lanes() || count >= warps * device.multiprocessors())) {
-    batch.crew = Batch::Warp;
-    return blockForEach(device, sharesOf(count, warps));
-  }
-  batch.crew = Batch::Block;
+  const bool fillsWarps = elements <= 2 * device.lanes() || count >= warps * device.multiprocessors();
+  batch.crew = batch.words <= kSharedWords / warps && fillsWarps ? Batch::Warp : Batch::Block;
   if (batch.words <= kSharedWords)
-    return blockForEach(device, count);
-  const int64_t blocks = std::min(count, device.residentBlocks(unit, name));
-  batch.areas = areas.emplace(device, blocks * batch.words).data();
-  return {blocks};
+    return device.finestGrain() ? 29 : 1 << 23; // AMD's grids have fewer than 2^32 threads.
+  const int64_t step = std::min(count, 2 * device.residentBlocks(unit, name));
+  batch.areas = areas.emplace(device, step * batch.words).data();
+  return step;
+}
+
+Grid BatchKernel::gridOf(const Batch &batch) const {
+  if (batch.crew == Batch::Grid)
+    return {blocksForOneMatrix(), true};
+  return {sharesOf(batch.end - batch.begin, batch.crew == Batch::Warp ? kBlockThreads / device.lanes() : 1)};
 }
 
 void orient(Device &device, OrientJob job) {

@@ -41,30 +41,32 @@ public:
 
   /// With `mayShareMatrix` false, no matrix gets more than a block.
   template <class Job> void run(Job job, bool mayShareMatrix = true) {
-    if (count == 0)
-      return;
-    const Grid grid = plan(job.batch, mayShareMatrix);
-    device.launch(unit, name, grid, job);
+    const int64_t step = count > 0 ? plan(job.batch, mayShareMatrix) : 0;
+    for (Batch &batch = job.batch; batch.begin < count; batch.begin = batch.end) {
+      batch.end = std::min(count, batch.begin + step);
+      device.launch(unit, name, gridOf(batch), job);
+    }
   }
 
   /// For each matrix in turn, `factor(area)` calls a vendor's library between the kernel's two phases.
   template <class Job, class Factor> void runAround(Job job, Factor factor) {
-    const Grid grid = planWholeGrid(job.batch);
-    for (int64_t z = 0; z < count; ++z) {
-      job.batch.begin = z;
-      job.batch.end = z + 1;
-      job.batch.phase = Batch::BeforeLibrary;
-      device.launch(unit, name, grid, job);
-      factor(job.batch.areas);
-      job.batch.phase = Batch::AfterLibrary;
-      device.launch(unit, name, grid, job);
+    planWholeGrid(job.batch);
+    for (Batch &batch = job.batch; batch.begin < count; batch.begin = batch.end) {
+      batch.end = batch.begin + 1;
+      batch.phase = Batch::BeforeLibrary;
+      device.launch(unit, name, gridOf(batch), job);
+      factor(batch.areas);
+      batch.phase = Batch::AfterLibrary;
+      device.launch(unit, name, gridOf(batch), job);
     }
   }
 
 private:
-  Grid plan(Batch &batch, bool mayShareMatrix);
-  Grid planWholeGrid(Batch &batch);
+  /// Both choose the crews and their areas, and return how many matrices one launch may take.
+  int64_t plan(Batch &batch, bool mayShareMatrix);
+  int64_t planWholeGrid(Batch &batch);
   int64_t blocksForOneMatrix() const;
+  Grid gridOf(const Batch &batch) const;
 
   Device &device;
   const Image &unit;

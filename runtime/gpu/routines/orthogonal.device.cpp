@@ -105,8 +105,7 @@ template <class T> SDLC_INLINE void svd(Launch launch, SvdJob job) {
     }
     const bool failed = crew.hasFailed();
     crew.forEach(n, [&](int64_t j) {
-      job.values.setWord(z * n + j,
-                         wordOf(failed ? kNan : values[whole ? order[j] : j] * Scale(crew.status().extent).up));
+      setReal(job.values, z * n + j, failed ? kNan : values[whole ? order[j] : j] * Scale(crew.status().extent).up);
     });
     crew.forElements(job.u, m, job.uColumns,
                      [&](int64_t i, int64_t j) { put(job.u, z, i, j, failed ? T{kNan} : u(i, j)); });
@@ -123,15 +122,16 @@ template <class T> SDLC_INLINE void solveLeastSquares(Launch launch, LeastSquare
         crew.measure(job.b, job.m, job.width, [&](int64_t i, int64_t j) { return get<T>(job.b, z, i, j); });
     const bool failed = !scale.finite || (job.p > 0 && __builtin_isnan(singular[0]));
     // As on the CPU, the largest value counts unless it is zero.
-    const double tolerance = lesser(greater(realOf(job.tolerances.word(z)), 0x1p-1022), 1 - kEpsilon);
+    const double tolerance = lesser(greater(realAt(job.tolerances, z), 0x1p-1022), 1 - kEpsilon);
     const int64_t rank =
         failed ? 0 : bisect(0, job.p, [&](int64_t k) { return singular[k] > tolerance * singular[0]; });
     if (crew.leads())
       job.ranks[z] = rank;
-    crew.forEach(job.p, [&](int64_t k) { job.values.setWord(z * job.p + k, wordOf(failed ? kNan : singular[k])); });
+    crew.forEach(job.p, [&](int64_t k) { setReal(job.values, z * job.p + k, failed ? kNan : singular[k]); });
     const ColumnMajor<T> y = crew.matrixAt<T>(job.yAt, job.width);
     crew.forEach(job.width, rank, [&](int64_t j, int64_t k) {
       T sum = 0;
+#pragma unroll 1
       for (int64_t i = 0; i < job.m; ++i)
         sum += conjugate(get<T>(job.u, z, i, k)) * get<T>(job.b, z, i, j);
       y(j, k) = sum / singular[k];
@@ -139,6 +139,7 @@ template <class T> SDLC_INLINE void solveLeastSquares(Launch launch, LeastSquare
     crew.sync();
     crew.forEach(job.width, job.n, [&](int64_t j, int64_t i) {
       T sum = 0;
+#pragma unroll 1
       for (int64_t k = 0; k < rank; ++k)
         sum += conjugate(get<T>(job.vh, z, k, i)) * y(j, k);
       put(job.x, z, i, j, sum);

@@ -59,12 +59,14 @@ struct Group {
 
   /// A lane gets the same indices whatever the bounds, so it sees its own earlier writes without a barrier.
   template <class Function> SDLC_INLINE void forEach(int64_t begin, int64_t end, Function function) const {
+#pragma unroll 1
     for (int64_t i = begin + ((lane() - begin) & (size() - 1)); i < end; i += size())
       function(i);
   }
 
   /// Every lane gets the same bits, if `combine` commutes.
   template <class T, class Combine> SDLC_INLINE T reduce(T value, Combine combine) const {
+#pragma unroll 1
     for (int distance = 1; distance < size(); distance *= 2)
       value = combine(value, shuffleXor(value, distance));
     return value;

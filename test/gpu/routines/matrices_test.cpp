@@ -135,7 +135,7 @@ TEST_P(MatrixRoutines, Contract) {
 }
 
 TEST_P(MatrixRoutines, TriangularFactors) {
-  forCases(with(kSquares, {{1, 33}, {1, 66}}), [](const Kind &kind, int64_t n, int64_t) {
+  forCases(with(kSquares, {{1, 33}, {1, 66}, {7, 47}}), [](const Kind &kind, int64_t n, int64_t) {
     const Array a = kind.random(n, n), dominant = kind.random(n, n, 2.0 * static_cast<double>(n) + 1);
     compare("cholesky", {kind.flag(), dominant}, {a}, kind.tolerance());
     compare("lu", {kind.flag(), a}, {a, {Int64, {kind.count, n}}, {Int32, {kind.count, n}}}, kind.tolerance());
@@ -264,6 +264,47 @@ TEST_P(MatrixRoutines, GeneralEigenvectors) {
   check(kOne, kOne.tabulate(5, 5, [](int64_t i, int64_t j) { return uniform() * std::pow(1e8, i - j); }), false, 1e-10);
   for (const double scale : {0.0, 1e-300, 1e300, double{NAN}})
     check(kOne, kOne.random(4, 4, 0, scale), true, 1e-13);
+}
+
+/// Repeated, graded and defective spectra, on which iterations are slow or cycle.
+TEST_P(MatrixRoutines, AwkwardSpectra) {
+  usesLibraries = false;
+  if (GetParam() != Setting::Usual)
+    return;
+  using Entry = std::function<double(int, int, int)>;
+  const Entry entries[] = {
+      [](int, int, int) { return 1; },
+      [](int i, int j, int) { return 1.0 / (i + j + 1); },
+      [](int i, int j, int) { return __builtin_parity(i & j) ? -0.25 : 0.25; },
+      [](int i, int j, int n) { return i + j == n - 1; },
+      [](int i, int j, int) { return i == j + 1   ? 1
+                                     : j == i + 1 ? -1
+                                                  : 0; },
+      [](int i, int j, int) { return i == j + 1 ? -1 : j >= i && j <= i + 3; },
+      [](int i, int j, int n) { return i == j + 1             ? 1
+                                       : i == 0 && j == n - 1 ? 1e-12
+                                                              : 0; },
+      [](int i, int j, int n) { return j + 1 < i ? 0 : 1 - 1.0 * std::max(i, j) / n; },
+      [](int i, int j, int n) { return std::pow((i + 1.0) / n, j); },
+      [](int i, int j, int n) { return uniform() * std::pow(10, -12.0 * (i + j) / n); },
+      [](int i, int j, int) { return (i % 2 == 0 ? 1 : -1) * (j / 2 % 2 + 1); },
+      [](int i, int j, int) { return i / 2 == j / 2 ? i - j : j == i + 2; },
+  };
+  for (const int n : {4, 16})
+    for (const Entry &entry : entries) {
+      SCOPED_TRACE(&entry - entries);
+      const Array a = kOne.tabulate(n, n, [&](int i, int j) { return entry(i, j, n); });
+      const Array values = compare("svdvals", {0, a}, {kOne.reals(n)}, 1e-14)[0];
+      compare("eigvalsh", {0, a}, {values}, 1e-14);
+      const Arrays pairs = onDevice("eig", {0, a}, {{Float64, {1, n, 2}}, {Float64, {1, n, n, 2}}});
+      expectProduct(
+          kOne.matrices(n, n), n + 1,
+          [&](int64_t, int64_t i, int64_t l, int64_t j) {
+            return l < n ? at(a, 0, i, l) * at(pairs[1], 0, l, j)
+                         : -at(pairs[1], 0, i, j) * Complex(pairs[0][2 * j], pairs[0][2 * j + 1]);
+          },
+          "A V - V W");
+    }
 }
 
 } // namespace
