@@ -35,8 +35,8 @@ int chooseThreads(const Context &context, const Survey &found, int64_t rows) {
     return 1;
   double threads = available;
   if (!context.finestGrain) {
-    const bool follows =
-        context.team.isResident() && context.partition.rows == rows && context.partition.family == found.family;
+    const bool follows = context.team.isResident() && !found.crossesCores && context.partition.rows == rows &&
+                         context.partition.family == found.family;
     threads = std::max(found.work / static_cast<double>(found.phases) /
                            (context.team.isResident() ? kResidentGrain : kForkedGrain),
                        follows ? static_cast<double>(context.partition.bounds.size() - 1) : 1.0);
@@ -133,7 +133,11 @@ Survey survey(const SweepPlan &plan, const Slot *frame) {
     } else if (stage.kind == Kind::Product) {
       found.layout = static_cast<const SparseLayout *>(frame[stage.slot].pointer);
       found.work += found.layout->nanoseconds;
-      found.phases = std::max<int64_t>(found.phases, 2); // Passing x between cores costs as much as a barrier.
+      // Passing x between cores costs as much as a barrier. Unless the matrix is square, a core has few of the elements
+      // that it needs, and it costs several.
+      const std::span<const Operand> vectors = plan.operands(stage);
+      found.crossesCores |= frame[vectors[0].slot + 1].i64 != frame[vectors[1].slot + 1].i64;
+      found.phases = std::max<int64_t>(found.phases, found.crossesCores ? 6 : 2);
       found.bytes += found.layout->bytes;
       found.reach = std::max(found.reach, found.layout->reach);
     } else {

@@ -14,6 +14,7 @@ struct Survey {
   int32_t family = 0;
   const SparseLayout *layout = nullptr;
   bool contracts = false, whole = false, fillsRows = false, stagesShare = true;
+  bool crossesCores = false; ///< Whether a thread reads mostly what others have written, however the rows are divided.
 };
 
 Survey survey(const SweepPlan &plan, const Slot *frame);
