@@ -26,7 +26,10 @@ Expected<std::string> defineImage(std::unique_ptr<Module> optimized, const GpuTa
       // A driver reads the ELF headers in place.
       bytes->setAlignment(Align(64));
       add(binary.chip, bytes);
-      resources += binary.resources;
+      for (const KernelResources &kernel : binary.kernels)
+        raw_string_ostream(resources) << binary.chip << " " << kernel.name << " registers=" << kernel.registers
+                                      << " spilled=" << kernel.spilledBytes << " stack=" << kernel.stackBytes
+                                      << " shared=" << kernel.sharedBytes << "\n";
     }
   }
 

@@ -25,9 +25,13 @@ llvm::Expected<std::string> generateCode(llvm::Module &module, llvm::TargetMachi
 /// chip. Only the kernels stay visible. The result is valid for all of the vendor's chips.
 llvm::Error optimizeDeviceCode(llvm::Module &device, const GpuTarget &target, llvm::StringRef library);
 
+struct KernelResources {
+  std::string name;
+  uint64_t registers, spilledBytes, stackBytes, sharedBytes;
+};
 struct VendorBinary {
   std::string chip, bytes;
-  std::string resources; ///< As from `deviceResources`.
+  std::vector<KernelResources> kernels;
 };
 llvm::Expected<std::vector<VendorBinary>> compileForChips(llvm::Module &optimized, const GpuTarget &target);
 
@@ -35,7 +39,7 @@ llvm::Expected<std::vector<VendorBinary>> compileForChips(llvm::Module &optimize
 llvm::Expected<llvm::Constant *> addSimulatedProgram(std::unique_ptr<llvm::Module> optimized, const GpuTarget &target,
                                                      llvm::StringRef name, llvm::Module &host);
 
-/// Defines `symbol` in `host` as an rt::gpu::Image. Returns the resources of its kernels; a simulator has none.
+/// Defines `symbol` in `host` as an rt::gpu::Image. Returns the lines of `deviceResources`; a simulator has none.
 llvm::Expected<std::string> defineImage(std::unique_ptr<llvm::Module> optimized, const GpuTarget &target,
                                         llvm::StringRef symbol, llvm::Module &host);
 

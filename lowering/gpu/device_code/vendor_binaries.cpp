@@ -8,6 +8,8 @@
 #include <llvm/Support/Regex.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include <map>
+
 using namespace llvm;
 
 namespace sdlc::lowering {
@@ -63,18 +65,11 @@ private:
   sys::ProcessInfo process;
 };
 
-std::string resourceLine(StringRef chip, StringRef kernel, uint64_t registers, uint64_t spilled, uint64_t stack,
-                         uint64_t shared) {
-  return (chip + " " + kernel + " registers=" + Twine(registers) + " spilled=" + Twine(spilled) +
-          " stack=" + Twine(stack) + " shared=" + Twine(shared) + "\n")
-      .str();
-}
-
 /// From the messages of `ptxas -v`, in which the functions that a kernel calls follow it.
-std::string nvidiaResources(StringRef chip, StringRef messages) {
+std::vector<KernelResources> nvidiaResources(StringRef messages) {
   SmallVector<StringRef> kernels;
   messages.split(kernels, "Compiling entry function '");
-  std::string lines;
+  std::vector<KernelResources> resources;
   for (StringRef text : drop_begin(kernels)) {
     auto sum = [&](const char *unit) {
       const Regex pattern(std::string("([0-9]+) ") + unit + "(.*)");
@@ -83,33 +78,31 @@ std::string nvidiaResources(StringRef chip, StringRef messages) {
         total += std::stoull(match[1].str());
       return total;
     };
-    lines += resourceLine(chip, text.split('\'').first, sum("registers"), sum("bytes spill stores"),
-                          sum("bytes stack frame"), sum("bytes smem"));
+    resources.push_back({text.split('\'').first.str(), sum("registers"), sum("bytes spill stores"),
+                         sum("bytes stack frame"), sum("bytes smem")});
   }
-  return lines;
+  return resources;
 }
 
 /// From the note that tells the driver about the kernels. Scalar registers spill into vector ones, not into memory.
-std::string amdResources(StringRef chip, StringRef codeObject) {
-  const auto file = cantFail(object::ObjectFile::createELFObjectFile({codeObject, chip}));
+std::vector<KernelResources> amdResources(StringRef codeObject) {
+  const auto file = cantFail(object::ObjectFile::createELFObjectFile({codeObject, "code object"}));
   constexpr size_t kNoteHeader = 12 + sizeof("AMDGPU\0");
   msgpack::Document note;
   for (const object::SectionRef &section : file->sections())
     if (cantFail(section.getName()) == ".note")
       note.readFromBlob(cantFail(section.getContents()).drop_front(kNoteHeader), false);
-  std::string lines;
+  std::vector<KernelResources> resources;
   for (msgpack::DocNode &node : note.getRoot().getMap(true)["amdhsa.kernels"].getArray(true)) {
     msgpack::MapDocNode &kernel = node.getMap();
-    lines += resourceLine(chip, kernel[".name"].getString(), kernel[".vgpr_count"].getUInt(),
-                          4 * kernel[".vgpr_spill_count"].getUInt(), kernel[".private_segment_fixed_size"].getUInt(),
-                          kernel[".group_segment_fixed_size"].getUInt());
+    resources.push_back({kernel[".name"].getString().str(), kernel[".vgpr_count"].getUInt(),
+                         4 * kernel[".vgpr_spill_count"].getUInt(), kernel[".private_segment_fixed_size"].getUInt(),
+                         kernel[".group_segment_fixed_size"].getUInt()});
   }
-  return lines;
+  return resources;
 }
 
-} // namespace
-
-Expected<std::vector<VendorBinary>> compileForChips(Module &optimized, const GpuTarget &target) {
+Expected<std::vector<VendorBinary>> compileOnce(const Module &optimized, const GpuTarget &target) {
   Expected<std::string> tool = findVendorFile(target.isAmd() ? VendorFile::Lld : VendorFile::Ptxas);
   if (!tool)
     return tool.takeError();
@@ -131,12 +124,45 @@ Expected<std::vector<VendorBinary>> compileForChips(Module &optimized, const Gpu
     Expected<Job::Result> result = job->finish();
     if (!result)
       return result.takeError();
-    binaries.push_back({chip, result->output,
-                        target.isAmd() ? amdResources(chip, result->output) : nvidiaResources(chip, result->messages)});
+    binaries.push_back(
+        {chip, result->output, target.isAmd() ? amdResources(result->output) : nvidiaResources(result->messages)});
   }
   if (!target.isAmd())
     binaries.push_back({"compute_" + target.chips.front().substr(3), code});
   return binaries;
+}
+
+} // namespace
+
+/// A multiprocessor hides the latency of memory better the more blocks it holds, but each then gets fewer registers.
+/// Left alone, ptxas spills to gain blocks. So each kernel starts with room for several, and one that spills on any
+/// chip is compiled again with room for as many as would leave registers for what it spilled.
+Expected<std::vector<VendorBinary>> compileForChips(Module &optimized, const GpuTarget &target) {
+  constexpr uint64_t kMostBlocks = 4;
+  // A block has one wavefront on each of a compute unit's four execution units.
+  const char *bound = target.isAmd() ? "amdgpu-waves-per-eu" : "nvvm.minctasm";
+  const uint64_t registersForOneBlock = target.isAmd() ? 512 : 256;
+  std::map<std::string, uint64_t> blocks;
+  for (const Function &function : optimized)
+    if (function.hasKernelCallingConv())
+      blocks[function.getName().str()] = kMostBlocks;
+  for (;;) {
+    for (const auto &[name, count] : blocks)
+      optimized.getFunction(name)->addFnAttr(bound, std::to_string(count));
+    Expected<std::vector<VendorBinary>> binaries = compileOnce(optimized, target);
+    if (!binaries)
+      return binaries;
+    const std::map<std::string, uint64_t> tried = blocks;
+    for (const VendorBinary &binary : *binaries)
+      for (const KernelResources &kernel : binary.kernels)
+        if (kernel.spilledBytes > 0) {
+          const uint64_t needed = kernel.registers + std::min(kernel.spilledBytes, kernel.stackBytes) / 4;
+          uint64_t &count = blocks[kernel.name];
+          count = std::max<uint64_t>(1, std::min({count, tried.at(kernel.name) - 1, registersForOneBlock / needed}));
+        }
+    if (blocks == tried)
+      return binaries;
+  }
 }
 
 } // namespace sdlc::lowering

@@ -194,17 +194,21 @@ template <class Member> uint64_t warpsWith(const Block &block, Member lanes) {
   return warps;
 }
 
-/// Runs a block until all its threads have finished, and then returns true, or until they can only pause.
+/// Runs a block until one of its threads pauses, or none can go on. True if all have finished.
 bool advance(Block &block) {
   now.block = &block;
   baseOf(Space::Shared) = reinterpret_cast<uintptr_t>(block.memory.data());
-  for (int w = 0; w < now.warps; ++w)
-    block.warps[w].ready |= std::exchange(block.warps[w].paused, 0);
+  if (!warpsWith(block, &Warp::ready))
+    for (int w = 0; w < now.warps; ++w)
+      block.warps[w].ready = std::exchange(block.warps[w].paused, 0);
   while (const uint64_t ready = warpsWith(block, &Warp::ready)) {
     now.thread = nullptr;
     resume(block.warps[block.warpOrder.first(ready)], &now.scheduler);
     if (lasting.failure)
       throw *std::exchange(lasting.failure, std::nullopt);
+    // Other blocks go before this one's other threads, in case the thread told them too early that these were done.
+    if (now.thread->warp->paused >> now.thread->lane & 1)
+      return false;
   }
   if (block.finished < kBlockThreads && !warpsWith(block, &Warp::paused))
     refuse(
@@ -362,7 +366,7 @@ void pause() {
   now.thread->polls = 0;
   now.thread->warp->paused |= uint64_t{1} << lane();
   ++now.idlePauses;
-  wait();
+  leaveToScheduler();
 }
 
 void stop(Status status, const char *what) {

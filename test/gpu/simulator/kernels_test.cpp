@@ -169,9 +169,12 @@ TEST_F(Kernels, MeetAtTheGridsBarrierOnlyIfCooperative) {
   EXPECT_EQ(download(values, 3 * kThreads), expected);
   EXPECT_TRUE(fails(launch("relay", 4, values, 1), {"relay has 4 blocks, but only 3 can run together"}));
 
-  restart({{"SDLC_SIM_OMIT", "grid"}});
-  launch("relay", 3, values, 50);
-  EXPECT_NE(download(values, 3 * kThreads), expected);
+  // Each barrier of the grid has a barrier of the block on either side.
+  for (const char *omitted : {"grid", "barrier:1", "barrier:2", "barrier:3", "barrier:4"}) {
+    restart({{"SDLC_SIM_OMIT", omitted}});
+    launch("relay", 3, values, 50);
+    EXPECT_NE(download(values, 3 * kThreads), expected) << omitted;
+  }
   restart({});
 
   together = false;
