@@ -18,6 +18,7 @@ public:
   SDLC_INLINE bool triangularize() {
     isolate();
     balance();
+    crew.sync();
     for (int64_t k = 1; k < last; ++k)
       transform(&h(k, k - 1), k, last + 1 - k, last);
     constexpr int kMostSweeps = 300;
