@@ -6,6 +6,7 @@ import argparse
 import importlib.util
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -176,6 +177,7 @@ def main() -> int:
             print(json.dumps({"error": str(error)}))
         return 0
 
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped; the report holds what was done."))
     start = time.monotonic()
     jobs = Jobs(options.seconds, options.job_seconds)
     report: Record = {"version": contents["version"], "targets": {}, "unavailable": {}}

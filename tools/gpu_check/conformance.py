@@ -12,11 +12,12 @@ from typing import Any
 
 from .library import ELEMENTS, Context, Dense, KernelError, Sparse
 
-# The second forces the paths for large arrays, and the third leaves the inputs in the host's memory.
+# "finest grain" forces the paths for large arrays, and "streamed" leaves the inputs in the host's memory.
 MODES = {
     "default": {},
     "finest grain": {"SDLC_GRAIN": "1", "SDLC_GPU_POISON": "1"},
     "streamed": {"SDLC_GPU_RESIDENT_PERCENT": "0"},
+    "no libraries": {"SDLC_GPU_LIBRARIES": "0"},
 }
 FLOAT32_TOLERANCE = 1e-5
 
@@ -75,8 +76,11 @@ def _problems(context: Context, case: StoredCase, repeats: bool) -> list[str]:
 
 def check(folder: Path, target: str, name: str) -> dict[str, Any]:
     case = pickle.loads((folder / "cases" / f"{name}.pickle").read_bytes())
-    problems, counters = [], {}
+    problems = []
+    counters: dict[str, dict[str, int]] = {}
     for mode, settings in MODES.items():
+        if mode == "no libraries" and not counters["default"]["library_calls"]:
+            continue
         os.environ.update(settings)
         context = Context(folder, target)
         problems += [f"{mode}: {problem}" for problem in _problems(context, case, not settings)]

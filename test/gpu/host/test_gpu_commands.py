@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gpu_check import peers
+from gpu_check.__main__ import judge
 from gpu_check.workloads import workloads
 from numpy.testing import assert_allclose
 
@@ -84,6 +85,48 @@ def test_ranks_share_the_work_and_report_a_missing_gpu_once(sdlc):
     process = triad(sdlc, "cuda-sim", ranks=2, env={"SDLC_SIM_DEVICES": "0"})
     assert process.returncode == 1
     assert process.stderr.count("finds no GPU") == 1
+
+
+CALLER = """
+#include "heat.h"
+#include "caller.h"
+int main(void) {
+  double grid[3][3] = {{0, 4, 0}, {4, 0, 4}, {0, 8, 0}};
+  int64_t shape[] = {3, 3};
+  DLTensor u = doubles(grid, 2, shape);
+  DLManagedTensor there = {{NULL, {kDLCUDA, 0}}}, back = {0};
+  sdlc_gpu_counters counters = {sizeof counters};
+  CHECK(sdlc_context_create(NULL, &context) == SDLC_OK && sdlc_set_stream(context, NULL) == SDLC_OK);
+  CHECK(sdlc_run_heat(context, &u, 1, &there) == SDLC_OK);
+  CHECK(sdlc_run_heat(context, &there.dl_tensor, 1, &back) == SDLC_OK);
+  CHECK(sdlc_last_gpu_counters(context, &counters) == SDLC_OK && counters.input_bytes == 0);
+  sdlc_context_destroy(context);
+  CHECK(((double *)back.dl_tensor.data)[4] == 5);
+  there.deleter(&there);
+  back.deleter(&back);
+}
+"""
+
+
+def test_c_callers_link_either_library(sdlc):
+    built = sdlc.command("build", sdlc.root / "examples" / "heat.cpp", "--target", "cuda-sim")
+    assert built.returncode == 0, built.stderr
+    (sdlc.folder / "main.c").write_text(CALLER)
+    for library in (["out/libheat.a", "-lstdc++", "-lgomp", "-lm"], ["-Lout", "-lheat", "-Wl,-rpath,$ORIGIN/out"]):
+        command = [*sdlc.c_compiler, "main.c", "-Iout", "-I", sdlc.root / "test" / "driver", *library]
+        subprocess.run(command, cwd=sdlc.folder, check=True)
+        subprocess.run([sdlc.folder / "a.out"], check=True, timeout=60)
+
+
+def test_goals_are_judged_against_the_fastest_form_on_a_gpu():
+    entry = {
+        "sdlc": {"seconds": 2.0},
+        "cupy": {"on_gpu": True, "forms": {"loop": {"seconds": 9.0}, "own": {"seconds": 3.0}, "old": {"error": ""}}},
+        "jax": {"on_gpu": False, "forms": {"loop": {"seconds": 1.0}}},
+    }
+    work = workloads(small=False)["cg-million"]
+    judge(entry, work, work.least_bytes)
+    assert (entry["speed_up"], entry["of_copy_bandwidth"], entry["goal"]["met"]) == (1.5, 0.5, False)
 
 
 def test_the_folder_of_gpu_check_passes_and_can_fail(sdlc):
