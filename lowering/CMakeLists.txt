@@ -3,8 +3,8 @@ add_library(
   pipeline.cpp
   analysis/extents.cpp analysis/loop_plan.cpp analysis/maps.cpp analysis/pairs.cpp analysis/stages.cpp
   sstep/ahead.cpp sstep/basis.cpp sstep/blocks.cpp sstep/builder.cpp sstep/chains.cpp sstep/choice.cpp sstep/guard.cpp
-  sstep/panels.cpp sstep/phases.cpp sstep/s_step.cpp sstep/span.cpp sstep/sparse_samples.cpp sstep/steps.cpp
-  sstep/variant.cpp sstep/wide.cpp
+  sstep/panels.cpp sstep/phases.cpp sstep/records.cpp sstep/s_step.cpp sstep/span.cpp sstep/sparse_samples.cpp
+  sstep/steps.cpp sstep/variant.cpp sstep/wide.cpp
   simplify/hoist.cpp simplify/infer_extents.cpp simplify/inline_maps.cpp simplify/inspect_matrices.cpp
   simplify/narrow_pairs.cpp simplify/repeats.cpp simplify/scalar_patterns.cpp simplify/structure_patterns.cpp
   simplify/tidy.cpp simplify/updates.cpp simplify/widen_sums.cpp
@@ -23,8 +23,8 @@ add_library(
   cpu/body.cpp cpu/contraction.cpp cpu/loop_nest.cpp cpu/results.cpp cpu/schedule.cpp cpu/stage_code.cpp
   cpu/sweep_plan.cpp
   gpu/device_loops.cpp gpu/kernel.cpp gpu/launch.cpp gpu/library_calls.cpp gpu/machine_code.cpp gpu/nest.cpp
-  gpu/nest_plan.cpp gpu/outline.cpp gpu/point.cpp gpu/schedule.cpp gpu/spares.cpp gpu/split_products.cpp gpu/sums.cpp gpu/sweep.cpp
-  gpu/threads.cpp)
+  gpu/nest_plan.cpp gpu/outline.cpp gpu/point.cpp gpu/schedule.cpp gpu/spares.cpp gpu/split_products.cpp gpu/stencil_loop.cpp gpu/sums.cpp gpu/sweep.cpp
+  gpu/threads.cpp gpu/time_tiles.cpp)
 sdlc_use_mlir(sdlc-lowering)
 add_subdirectory(gpu/device_code)
 target_link_libraries(sdlc-lowering PUBLIC sdlc-device-code)

@@ -4,6 +4,7 @@
 
 #include "lowering/partition/narrow_extents.h"
 #include "lowering/sstep/choice.h"
+#include "lowering/sstep/records.h"
 #include "lowering/sstep/steps.h"
 
 namespace sdlc::lowering::sstep {
@@ -35,8 +36,10 @@ public:
         narrowAlready(loop->getParentOfType<func::FuncOp>()) {}
 
   void build() {
-    choice = chooseSteps(b, span);
-    const Values results = b.branch(b.both(b.atMost(b.integer(2), choice), assumptions()),
+    const Choice chosen = chooseSteps(b, span);
+    choice = chosen.steps;
+    shortest = chosen.shortest;
+    const Values results = b.branch(b.both(chosen.isBlocked, assumptions()),
                                     [&](bool blocked) { return blocked ? alternate() : Values(loop.getInits()); });
     auto branch = cast<scf::IfOp>(classical->getPrevNode());
     classical.replaceAllUsesWith(results);
@@ -126,9 +129,9 @@ private:
                    isHoisted() ? loop.getCount() : choice,
                    {b.real(0), b.real(0), b.integer(0)}};
     for (auto [init, carried] : llvm::zip(first.user, loop.getCarried())) {
-      if (span.isWide(carried))
+      if (span.phaseOf.contains(carried))
         init = b.reshape(init, shapeOf(carried));
-      else if (const std::optional<Values> extents = steadyExtents(loop, carried))
+      else if (const std::optional<Values> extents = steadyExtents(loop, carried); extents && !span.isWide(carried))
         wholeExtents(*extents);
     }
     auto round = [&](Value, ValueRange carried) {
@@ -139,8 +142,10 @@ private:
       if (isHoisted()) {
         stretch = b.select(isEarly(now), b.sub(choice, b.integer(2)), loop.getCount());
       } else {
-        Value idle = b.atMost(b.sub(now.counter, before.counter), b.integer(1));
-        stretch = b.select(idle, b.max(b.add(carried.back(), carried.back()), b.integer(1)), b.integer(1));
+        // The more a failed block costs, the faster the stretches grow.
+        Value one = b.integer(1), spare = b.sub(shortest, one);
+        Value idle = b.atMost(b.sub(now.counter, before.counter), b.sub(b.add(spare, spare), one));
+        stretch = b.select(idle, b.max(b.mul(carried.back(), shortest), spare), one);
       }
       now = runClassical(now, stretch);
       b.breakIf(isFinished(now), joined(now.pack(), stretch));
@@ -245,8 +250,11 @@ private:
       value = span.isWide(carried) ? value : next;
     b.breakIf(b.both(b.equal(steps.completed, b.integer(0)), b.isNot(steps.exited)), now.pack());
     for (auto [value, next, carried] : llvm::zip(now.user, steps.carried, loop.getCarried()))
-      value = span.isWide(carried) ? recover(b, span, basis, span.phaseOf.lookup(carried), next) : next;
-    b.breakIf(b.either(b.either(isFinished(now), cut), b.atMost(steps.completed, b.integer(1))), now.pack());
+      value = span.records.contains(carried) ? fileLog(b, span, basis, span.records.at(carried), next, value)
+              : span.isWide(carried)         ? recover(b, span, basis, span.phaseOf.lookup(carried), next)
+                                             : next;
+    Value least = b.select(blind, b.integer(2), b.max(b.min(shortest, planned), b.integer(2)));
+    b.breakIf(b.either(b.either(isFinished(now), cut), b.isNot(b.atMost(least, steps.completed))), now.pack());
     return now.pack();
   }
 
@@ -255,7 +263,7 @@ private:
   Builder b;
   SmallVector<int64_t> fixed;
   NarrowExtents narrowAlready;
-  Value choice;
+  Value choice, shortest;
   IRMapping wholes;
   llvm::MapVector<Operation *, Source> sources;
 };

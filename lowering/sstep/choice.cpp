@@ -2,6 +2,7 @@
 #include "lowering/sstep/choice.h"
 
 #include "lowering/sstep/sparse_samples.h"
+#include "runtime/sstep/answers.h"
 
 namespace sdlc::lowering::sstep {
 namespace {
@@ -74,6 +75,13 @@ SampledWork measureSampledWork(Builder &b, const Span &span) {
   return work;
 }
 
+/// Whether an outer loop builds this array up, as Arnoldi's method does its basis.
+bool isCarriedOutside(Value array) {
+  while (auto update = array.getDefiningOp<MapOp>())
+    array = update.getInits()[cast<OpResult>(array).getResultNumber()];
+  return rankOf(array) > 1 && isa<BlockArgument>(array) && isa<LoopOp>(array.getParentBlock()->getParentOp());
+}
+
 /// The most blocks into which any of the arrays is split.
 Value countParts(Builder &b, ValueRange arrays) {
   Value most = b.integer(1);
@@ -86,15 +94,14 @@ Value countParts(Builder &b, ValueRange arrays) {
   return most;
 }
 
-} // namespace
-
-Value chooseSteps(Builder &b, const Span &span) {
+Value askModel(Builder &b, const Span &span) {
   LoopOp loop = span.loop;
   SetVector<Operation *> readers(span.ahead.batched);
   for (MapOp map : loop.getOps<MapOp>())
     if (map.isSparse() && span.ahead.values.contains(map.getPattern()[0]))
       readers.insert(map);
   int exchanges = 0, collectives = 0;
+  bool hasRings = true;
   for (const auto &[last, linear] : span.applications) {
     readers.insert_range(linear.ops);
     bool shifts = false, mixes = false;
@@ -102,7 +109,9 @@ Value chooseSteps(Builder &b, const Span &span) {
       auto map = cast<MapOp>(op);
       const IndexSpace space = map.describe();
       shifts |= map.isSparse() || llvm::is_contained(space.roles, Role::NeighbourReading);
-      mixes |= llvm::is_contained(space.roles, Role::Reduced);
+      mixes |= !map.isSparse() && llvm::is_contained(space.roles, Role::Reduced);
+      hasRings &= map.isSparse() ? space.writes[0].axes() == axisBit(0)
+                                 : !llvm::is_contained(space.roles, Role::NeighbourReading);
     }
     (mixes ? collectives : exchanges) += mixes || shifts ? 1 : 0;
   }
@@ -140,15 +149,26 @@ Value chooseSteps(Builder &b, const Span &span) {
                   b.getI64Type());
   if (span.kind == BasisKind::Samples) {
     const SampledWork work = measureSampledWork(b, span);
-    return b.host(
-        "choose_samples",
-        joined(common, rowsPerStep, work.batched, work.fetched, work.narrow, work.copiesMatrix ? bytes : b.real(0)),
-        b.getI64Type());
+    return b.host("choose_samples",
+                  joined(common, rowsPerStep, work.batched, work.fetched, work.narrow,
+                         work.copiesMatrix ? bytes : b.real(0),
+                         b.integer(llvm::any_of(data, isCarriedOutside) ? 1 : 0)),
+                  b.getI64Type());
   }
   return b.host("choose_powers",
                 joined(common, rowsPerStep, b.integer(span.period), b.integer(std::ssize(span.chains)),
-                       b.integer(exchanges), b.integer(collectives)),
+                       b.integer(exchanges), b.integer(hasRings ? 1 : 0), b.integer(collectives)),
                 b.getI64Type());
+}
+
+} // namespace
+
+Choice chooseSteps(Builder &b, const Span &span) {
+  Value answer = askModel(b, span), two = b.integer(2);
+  if (span.kind != BasisKind::Powers)
+    return {b.atMost(two, answer), answer, two};
+  Value unit = b.integer(rt::kShortestUnit), shortest = b.div(answer, unit);
+  return {b.atMost(two, answer), b.sub(answer, b.mul(shortest, unit)), shortest};
 }
 
 } // namespace sdlc::lowering::sstep

@@ -5,8 +5,13 @@
 
 namespace sdlc::lowering::sstep {
 
-/// Asks the runtime's cost model, before the loop. The answer is 1 for the classical loop. Otherwise it is s, or for a
-/// constant basis 2 plus the number of classical iterations that come first.
-Value chooseSteps(Builder &b, const Span &span);
+struct Choice {
+  Value isBlocked;
+  Value steps;    ///< s, or for a constant basis 2 plus the number of classical iterations that come first.
+  Value shortest; ///< A block that completes fewer steps gains nothing. It is at least 2.
+};
+
+/// Asks the runtime's cost model, before the loop.
+Choice chooseSteps(Builder &b, const Span &span);
 
 } // namespace sdlc::lowering::sstep

@@ -14,15 +14,10 @@ constexpr int kMaxArrayOps = 400;
 
 Verdict checkSize(LoopOp loop) {
   int size = 0;
-  Verdict verdict;
-  loop.walk([&](Operation *op) {
-    size += isa<MapOp, CallOp>(op) ? 1 : 0;
-    if (isa<HostOp>(op))
-      verdict = Obstacle{op, "an inner loop has an s-step form of its own"};
-  });
+  loop.walk([&](Operation *op) { size += isa<MapOp, CallOp>(op) ? 1 : 0; });
   if (loop.getNumResults() == 0)
     return Obstacle{loop, "it carries nothing"};
-  return !verdict && size > kMaxArrayOps ? Obstacle{loop, "its body is too large"} : verdict;
+  return size > kMaxArrayOps ? Verdict(Obstacle{loop, "its body is too large"}) : std::nullopt;
 }
 
 /// A branch runs to its end before the guard can discard its iteration, so nothing in it may fail on a poor product.
@@ -79,6 +74,8 @@ bool rewriteVariant(LoopOp loop, Verdict &obstacle) {
 }
 
 void rewrite(LoopOp loop) {
+  if (loop.walk([](HostOp) { return WalkResult::interrupt(); }).wasInterrupted())
+    return; // An inner loop has its form already.
   if (const Verdict verdict = checkSize(loop))
     return explain(loop, *verdict);
   Verdict obstacle;

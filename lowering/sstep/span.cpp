@@ -1,5 +1,7 @@
 #include "lowering/sstep/span.h"
 
+#include "lowering/sstep/records.h"
+
 #include <llvm/ADT/EquivalenceClasses.h>
 
 namespace sdlc::lowering::sstep {
@@ -176,7 +178,7 @@ private:
       if (isa<YieldOp, BreakIfOp, scf::YieldOp>(op)) {
         const ValueRange names = isa<scf::YieldOp>(op) ? ValueRange(op.getParentOp()->getResults()) : loop.getCarried();
         for (auto [name, value] : llvm::zip(names, op.getOperands().take_back(names.size())))
-          if (isWide(name))
+          if (isWide(name) && !span.records.contains(name))
             join(name, value);
       } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
         if (!visit(*branch.thenBlock()) || (branch.elseBlock() != nullptr && !visit(*branch.elseBlock())))
@@ -184,6 +186,8 @@ private:
       } else if (isa<LoopOp>(op) &&
                  (llvm::any_of(usedValues(&op), isUnknown) || llvm::any_of(op.getResults(), isWide))) {
         return decline(&op, "an inner loop works on wide values");
+      } else if (auto store = dyn_cast<MapOp>(op); store && span.records.contains(store.getResult(0))) {
+        setShape(span.records.at(store.getResult(0)).vector, wideExtents(store));
       } else if (llvm::any_of(op.getResults(), isWide)) {
         if (!llvm::all_of(op.getResults(), isWide))
           return decline(&op, "one operation has wide and narrow results");
@@ -390,6 +394,8 @@ DenseSet<Value> dependentValues(MapOp map, AxisSet indices) {
 Verdict findSpan(Span &span) {
   if (span.wide.hasOneAxis())
     span.ahead = Ahead(span.loop, span.wide);
+  else
+    findRecords(span);
   return Analysis(span).run();
 }
 

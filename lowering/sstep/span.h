@@ -39,6 +39,13 @@ struct Phase {
   int next = -1;
 };
 
+/// A map that files a wide value in one slice of a matrix, which the loop carries and never reads.
+struct Record {
+  MapOp store;
+  Value vector;
+  int axis = 0; ///< The one that numbers the slices.
+};
+
 enum class BasisKind : uint8_t {
   Powers,  ///< Polynomials in the operators, applied to the sources.
   Samples, ///< The sources, and the panels that the block's steps pick.
@@ -61,6 +68,7 @@ struct Span {
   /// What the body passes to carried values that feed no other, such as x in `x += alpha * p`. No later iteration mends
   /// their errors. Only a basis of powers in the loop's own precision has any.
   DenseSet<Value> accumulators;
+  DenseMap<Value, Record> records; ///< By each name of the matrix, which is wide but has no coordinates.
   SmallVector<Panel> panels;
   /// The operators in one round of the phases, and the most that one iteration applies in a row.
   int period = 0, depth = 0;

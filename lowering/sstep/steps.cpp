@@ -1,6 +1,7 @@
 #include "lowering/sstep/steps.h"
 
 #include "lowering/sstep/guard.h"
+#include "lowering/sstep/records.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -23,7 +24,9 @@ public:
         unitVectors[vector] = unitVector(vector);
     Values inits;
     for (Value carried : loop.getCarried())
-      inits.push_back(span.isWide(carried) ? unitVector(carried) : mapping.lookup(carried));
+      inits.push_back(span.records.contains(carried) ? emptyLog(b, span, basis, span.records.at(carried))
+                      : span.isWide(carried)         ? unitVector(carried)
+                                                     : mapping.lookup(carried));
     auto body = [&](Value counter, ValueRange carried) {
       step = counter;
       before = carried;
@@ -36,7 +39,7 @@ public:
     };
     SmallVector<int64_t> fixed = fixedAxes(span);
     for (auto [axes, carried] : llvm::zip(fixed, loop.getCarried()))
-      axes = span.isWide(carried) ? 1 : axes;
+      axes = span.records.contains(carried) ? 3 : span.isWide(carried) ? 1 : axes;
     Values results = b.loop(b.select(basis.usable, basis.steps, b.integer(0)),
                             joined(inits, b.integer(0), b.flag(false)), body, fixed);
     Value exited = results.pop_back_val(), completed = results.pop_back_val();
@@ -110,6 +113,8 @@ private:
       return translate(check);
     if (const auto *found = span.products.find(op); found != span.products.end())
       return multiply(cast<MapOp>(op), found->second);
+    if (Value matrix = isa<MapOp>(op) ? op->getResult(0) : nullptr; span.records.contains(matrix))
+      return mapping.map(matrix, appendToLog(b, span, basis, span.records.at(matrix), step, mapping));
     if (op->getNumResults() > 0 && span.phaseOf.contains(op->getResult(0)))
       return mapping.map(op->getResult(0), transform(op));
     auto isSpanned = [&](Value value) { return span.isWide(value) && !span.ahead.values.contains(value); };

@@ -1,6 +1,7 @@
 // The cost model that chooses s, and the rule for each block's length.
 #include "runtime/core/memory_limit.h"
 #include "runtime/planner/machine.h"
+#include "runtime/sstep/answers.h"
 #include "runtime/sstep/entry_points.h"
 
 #include <cmath>
@@ -13,9 +14,13 @@ constexpr double kSweepSeconds = 1e-7, kSweepsPerBlock = 30, kSweepsPerStep = 5,
 /// The part of the peak rate that a thin Gram product reaches.
 constexpr double kGramEfficiency = 0.5;
 /// The model is coarse, so it has to promise this much before it leaves the classical loop.
-constexpr double kLeastGain = 1.3;
+constexpr double kLeastGain = 1.15, kLeastGainOfHoisting = 1.3;
 /// Longer blocks of powers seldom pass the guard.
 constexpr int64_t kMaxChosenPowers = 12, kMaxPowers = 64, kMaxChosenSamples = 128;
+/// After the guard has ended a block, the next tries so many more steps than that one completed.
+constexpr int64_t kSpareSteps = 2;
+/// What the work on a deep halo costs in each step, as a share of the exchange that it saves.
+constexpr double kRingShare = 0.1;
 /// A copy of a sampled sparse matrix spares each block two collectives, which is worth 24 MiB of each rank's memory.
 constexpr int64_t kMaxCopiedEntries = 1 << 21;
 /// A loop that may exit first runs for this many times the cost of hoisting, which bounds what an early exit wastes.
@@ -63,9 +68,9 @@ public:
 
 /// The user's s, as far as memory allows, or else the s whose blocks take least time for each step.
 template <class Fits, class Seconds>
-int64_t choose(const Context *context, int64_t count, int64_t mostChosen, double classical, Fits fits, Seconds block) {
-  if (context->sStep != Context::kAutoSteps) {
-    int64_t s = std::min<int64_t>(context->sStep, count);
+int64_t choose(int64_t asked, int64_t count, int64_t mostChosen, double classical, Fits fits, Seconds block) {
+  if (asked != Context::kAutoSteps) {
+    int64_t s = std::min(asked, count);
     while (s > 1 && !fits(static_cast<double>(s)))
       s /= 2;
     return std::max<int64_t>(s, 1);
@@ -86,7 +91,7 @@ bool staysClassical(const Context *context, int64_t parts) {
 
 int64_t sdlc_rt_choose_powers(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
                               double bytes, int64_t rounds, int64_t guarded, double rowsPerStep, int64_t period,
-                              int64_t chains, int64_t exchanges, int64_t collectives) {
+                              int64_t chains, int64_t exchanges, int64_t rings, int64_t collectives) {
   if (staysClassical(context, parts))
     return 1;
   const Model model(context, parts, length);
@@ -94,19 +99,26 @@ int64_t sdlc_rt_choose_powers(const Context *context, int64_t parts, int64_t cou
                            collectives * model.allreduce(8 * length) + kSweepsPerIteration * kSweepSeconds;
   // The chains of a level exchange their halos together.
   const double halos = exchanges * model.exchange();
-  return choose(
-      context, std::min(count, kMaxPowers), kMaxChosenPowers,
-      operators + halos + model.vectors(4) + rounds * model.allreduce(8),
-      [&](double s) { return model.fits(fixedRows + s * rowsPerStep, period); },
-      [&](double s) {
-        const double rows = fixedRows + s * rowsPerStep;
-        return model.block(rows, period) + s * (chains * operators + halos + model.step(rows, guarded));
-      });
+  const double classical = operators + halos + model.vectors(4) + rounds * model.allreduce(8);
+  const auto block = [&](double s) {
+    const double rows = fixedRows + s * rowsPerStep;
+    return model.block(rows, period) + (rings != 0 ? 1 + kRingShare * (s - 1) : s) * halos +
+           s * (chains * operators + model.step(rows, guarded));
+  };
+  const int64_t s = choose(
+      context->sStep, std::min(count, kMaxPowers), kMaxChosenPowers, classical,
+      [&](double steps) { return model.fits(fixedRows + steps * rowsPerStep, period); }, block);
+  // Where the guard cuts blocks short, each is planned a little longer than it turns out.
+  int64_t shortest = 2;
+  while (context->sStep == Context::kAutoSteps && shortest < s &&
+         block(std::min(shortest + kSpareSteps, s)) > shortest * classical)
+    ++shortest;
+  return s > 1 ? s + kShortestUnit * shortest : 1;
 }
 
 int64_t sdlc_rt_choose_samples(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
                                double, int64_t rounds, int64_t guarded, double rowsPerStep, double batched,
-                               double fetched, double narrow, double copiedBytes) {
+                               double fetched, double narrow, double copiedBytes, int64_t isOneStep) {
   if (staysClassical(context, parts))
     return 1;
   const Model model(context, parts, length);
@@ -117,8 +129,9 @@ int64_t sdlc_rt_choose_samples(const Context *context, int64_t parts, int64_t co
   const double classical = gather + model.vectors(2 * rowsPerStep + 3) + model.stream(8 * narrow / parts) +
                            rounds * model.allreduce(8 * rowsPerStep) + kSweepsPerIteration * kSweepSeconds;
   const double replicated = model.stream(8 * narrow);
+  const bool isLengthened = isOneStep != 0 && context->sStep != Context::kAutoSteps;
   return choose(
-      context, count, kMaxChosenSamples, classical,
+      std::max<int64_t>(context->sStep, isLengthened ? kMaxChosenSamples : 0), count, kMaxChosenSamples, classical,
       [&](double s) {
         return model.fits(fixedRows + s * rowsPerStep, 1) && model.holds(s * (batched / parts + fetched));
       },
@@ -130,7 +143,8 @@ int64_t sdlc_rt_choose_samples(const Context *context, int64_t parts, int64_t co
 
 int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
                                 double bytes, int64_t rounds, int64_t guarded, int64_t mayExit) {
-  if (context->sStep == Context::kNoSteps)
+  // The model is a CPU's. On one GPU, the classical loop is a single kernel.
+  if (context->sStep == Context::kNoSteps || (context->device != nullptr && staysClassical(context, parts)))
     return 1;
   const Model model(context, parts, length);
   const double classical = model.stream(bytes / parts) + model.vectors(2) + rounds * model.allreduce(8 * fixedRows) +
@@ -138,7 +152,7 @@ int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t c
   const double setup = model.block(fixedRows, 1), step = model.step(fixedRows, guarded);
   const double delay = mayExit != 0 && context->sStep == Context::kAutoSteps ? kPatience * setup / classical : 0;
   const double rest = static_cast<double>(count) - delay;
-  const bool pays = rest > 0 && kLeastGain * (setup + rest * step) < rest * classical;
+  const bool pays = rest > 0 && kLeastGainOfHoisting * (setup + rest * step) < rest * classical;
   return pays && model.fits(fixedRows, 1) ? 2 + static_cast<int64_t>(delay) : 1;
 }
 
@@ -150,7 +164,7 @@ int64_t sdlc_rt_copies_entries(const Context *context, int64_t parts, int64_t en
 int64_t sdlc_rt_count_block(Context *context, int64_t s, int64_t planned, int64_t completed) {
   ++context->statistics.blocks;
   context->statistics.acceptedSteps += completed;
-  return std::clamp<int64_t>(completed + (completed == planned ? 1 + completed / 4 : 2), 2, s);
+  return std::clamp<int64_t>(completed + (completed == planned ? 1 + completed / 4 : kSpareSteps), 2, s);
 }
 
 void sdlc_rt_count_fallback(Context *context, int64_t steps) { context->statistics.fallbackSteps += steps; }

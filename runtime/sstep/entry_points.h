@@ -12,16 +12,19 @@ extern "C" {
 // The answer is s, which is 1 for the classical loop.
 
 /// A basis of powers in `period` phases, of `chains` sources. An iteration's operators make `exchanges` with
-/// neighbours, and `collectives` as long as a vector.
+/// neighbours, and `collectives` as long as a vector. With `rings`, one deep exchange may serve a whole block.
+/// answers.h says what this answer holds beside s.
 int64_t sdlc_rt_choose_powers(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
                               double bytes, int64_t rounds, int64_t guarded, double rowsPerStep, int64_t period,
-                              int64_t chains, int64_t exchanges, int64_t collectives);
+                              int64_t chains, int64_t exchanges, int64_t rings, int64_t collectives);
 
 /// A basis of sampled rows or columns. A step computes `batched` elements from its samples alone, of which all ranks
 /// need `fetched`, and `narrow` others. Each rank needs a copy of `copiedBytes` of the data.
+/// With `isOneStep`, an outer loop carries the data. The whole loop is then part of one of that loop's steps, and the
+/// user's s does not cut it.
 int64_t sdlc_rt_choose_samples(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,
                                double bytes, int64_t rounds, int64_t guarded, double rowsPerStep, double batched,
-                               double fetched, double narrow, double copiedBytes);
+                               double fetched, double narrow, double copiedBytes, int64_t isOneStep);
 
 /// A constant basis. Gives 1, or 2 plus the number of classical iterations to run before building it.
 int64_t sdlc_rt_choose_hoisting(const Context *context, int64_t parts, int64_t count, double length, double fixedRows,

@@ -59,7 +59,9 @@ def right_side(matrix: scipy.sparse.csr_array, kind: str) -> NDArray[np.float64]
     if kind == "image":
         return np.asarray(matrix @ np.ones(matrix.shape[1]))
     if kind == "eigenvector":
-        vector = scipy.sparse.linalg.svds(matrix, k=1, tol=1e-10, rng=0)[0][:, 0]
+        vector = scipy.sparse.linalg.svds(matrix, k=1, ncv=40, tol=1e-4, rng=0)[0][
+            :, 0
+        ]  # SciPy squares this tolerance.
         return np.asarray(vector + 1e-6 * noise / np.linalg.norm(noise))
     return noise * (kind == "random")
 

@@ -54,14 +54,13 @@ auto arnoldi(Sparse<double> A, Vec b, Index steps) {
   Matrix<double> V = zeros<double>(steps + 1, b.shape(0)), H = zeros<double>(steps + 1, steps);
   V(0) = b / linalg::norm(b);
   for (auto j : range(steps)) {
-    Vec w = matmul(A, V(j)), h = zeros<double>(steps + 1);
+    Vec w = matmul(A, V(j));
     for (auto i : range(j + 1)) {
-      h(i) = dot(V(i), w);
-      w -= h(i) * V(i);
+      H(i, j) = dot(V(i), w);
+      w -= H(i, j) * V(i);
     }
-    h(j + 1) = linalg::norm(w);
-    V(j + 1) = w / h(j + 1);
-    H(slice(), j) = h;
+    H(j + 1, j) = linalg::norm(w);
+    V(j + 1) = w / H(j + 1, j);
   }
   return H;
 }

@@ -175,11 +175,13 @@ auto lsqr(Mat A, Vec b, Real tol, Index maxit) {
   return std::tuple{x, iterations};
 }
 
-// The diagonal and the subdiagonal of A in the Krylov space of b.
+// The diagonal and the subdiagonal of A in the Krylov space of b, and that space's basis.
 auto lanczos(Mat A, Vec b, Index steps) {
   Vec alphas = zeros<REAL>(steps), betas = alphas, v = b / linalg::norm(b), v_old = zeros_like(b);
+  Matrix<REAL> V = zeros<REAL>(steps, b.shape(0)), later = transpose(V);
   Real beta = 0;
   for (auto j : range(steps)) {
+    V(j) = v;
     Vec w = times(A, v) - beta * v_old;
     alphas(j) = dot(w, v);
     w -= alphas(j) * v;
@@ -187,8 +189,9 @@ auto lanczos(Mat A, Vec b, Index steps) {
     betas(j) = beta;
     v_old = v;
     v = w / beta;
+    if_then(j + 1 < steps, [&] { later(slice(), j + 1) = v; });
   }
-  return std::tuple{alphas, betas};
+  return std::tuple{alphas, betas, V, later};
 }
 
 auto power(Mat A, Vec b, Real tol, Index maxit) {
@@ -222,6 +225,6 @@ EXPORT_SOLVER(minres);
 EXPORT_SOLVER(bicgstab);
 EXPORT_SOLVER(cgnr);
 EXPORT_SOLVER(lsqr);
-SDLC_EXPORT(lanczos, inputs("A", "b", "steps"), outputs("alphas", "betas"));
+SDLC_EXPORT(lanczos, inputs("A", "b", "steps"), outputs("alphas", "betas", "V", "later"));
 SDLC_EXPORT(plain_power, inputs("A", "b", "steps"), outputs("x"));
 SDLC_EXPORT(power, inputs("A", "b", "tol", "maxit"), outputs("x", "iterations", "lambda"));

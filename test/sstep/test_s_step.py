@@ -13,8 +13,8 @@ from conftest import Sdlc, _input_word
 HERE = Path(__file__).resolve().parent
 SOLVERS = ["cg", "pcg", "cr", "minres", "bicgstab", "cgnr", "lsqr"]
 SAMPLED = ["cd", "permuted", "bcd", "bcd_sparse", "exact_blocks", "accelerated", "dual", "kernel_ridge", "kaczmarz"]
-SAMPLED += ["sgd", "sgd_sparse", "sliced", "stored_kernel", "proximal_sgd"]
-ON_RANKS = {"cg", "lsqr", "cd", "bcd_sparse", "kaczmarz", "proximal_sgd"}
+SAMPLED += ["sgd", "sgd_sparse", "sliced", "stored_kernel", "proximal_sgd", "kaczmarz_sparse"]
+ON_RANKS = {"cg", "lsqr", "cd", "bcd_sparse", "kaczmarz", "proximal_sgd", "bicgstab", "lanczos", "arnoldi"}
 
 
 class Programs:
@@ -139,7 +139,7 @@ def test_eigenvalue_methods(programs):
     start = {"A": inputs["A"], "b": inputs["b"], "steps": 29}
     found, classical = (programs.run("lanczos", s, start) for s in (8, "off"))
     assert found["blocks"] <= 5
-    for name in ("alphas", "betas"):
+    for name in ("alphas", "betas", "V", "later"):
         assert_close(found[name], classical[name], 1e-7)
     found, classical = (programs.run("plain_power", s, start) for s in (8, "off"))
     assert found["blocks"] == 4
@@ -158,6 +158,19 @@ def test_the_guard_on_badly_scaled_matrices(programs, data, name):
     found, classical = (programs.run("cg", s, inputs) for s in (16, "off"))
     assert found["iterations"] <= 1.25 * classical["iterations"]
     assert residual(inputs, found) <= 1e-7
+
+
+def test_the_attainable_residual_is_near_the_classical_one(programs, data):
+    for solver, name in (("minres", "bcsstk16"), ("minres", "bodyy4"), ("cg", "bodyy4")):
+        matrix = scipy.sparse.csr_array(scipy.io.mmread(data / "sparse" / f"{name}.mtx.gz"))
+        inputs = {
+            "A": matrix,
+            "b": np.random.default_rng(0).standard_normal(matrix.shape[0]),
+            "tol": 1e-15,
+            "maxit": 700,
+        }
+        found, classical = (residual(inputs, programs.run(solver, s, inputs)) for s in (8, "off"))
+        assert found <= 10 * classical < 1e-4
 
 
 @pytest.mark.parametrize("method", SAMPLED)
@@ -222,19 +235,30 @@ def test_samples_beyond_an_exit_or_a_failure_do_no_harm(programs):
     assert (found.returncode, found.stdout, found.stderr) == (1, classical.stdout, classical.stderr)
 
 
-def test_modified_gram_schmidt_takes_one_block(programs):
-    inputs = {"A": system()["A"], "b": system()["b"], "steps": 12}
-    found, classical = (programs.run("arnoldi", s, inputs) for s in (16, "off"))
-    assert found["blocks"] == 11
-    assert_close(found["H"], classical["H"])
+def test_modified_gram_schmidt_takes_a_fixed_number_of_reductions(programs):
+    inputs = {"A": system()["A"], "b": system()["b"], "steps": 30}
+    found = programs.run("arnoldi", 4, inputs, "--split", "A:0", ranks=2)
+    assert found["blocks"] == 29
+    assert found["allreduces"] <= 2 * 30 + 4
+    assert_close(found["H"], programs.run("arnoldi", "off", inputs)["H"], 1e-8)
 
 
-@pytest.mark.parametrize(("solver", "ranks"), [("cg", 2), ("lsqr", 4)])
-def test_one_reduction_for_five_iterations_on_ranks(programs, solver, ranks):
-    inputs = system(shift=0.02, side=24)
-    found = programs.run(solver, 8, inputs, "--split", "all", ranks=ranks)
+@pytest.mark.parametrize(
+    ("solver", "operator", "ranks"), [("cg", "Sparse", 2), ("lsqr", "Sparse", 4), ("bicgstab", "Matrix", 2)]
+)
+def test_one_reduction_for_five_iterations_on_ranks(programs, solver, operator, ranks):
+    inputs, split = system(shift=0.02, side=24), "all" if operator == "Sparse" else "A:0"
+    found = programs.run(solver, 8, inputs, "--split", split, operator=operator, ranks=ranks)
     assert found["allreduces"] <= found["iterations"] / 5
     assert residual(inputs, found) <= 1e-7
+
+
+def test_a_stored_basis_on_ranks(programs):
+    inputs = {"A": system()["A"], "b": system()["b"], "steps": 29}
+    found, classical = (programs.run("lanczos", s, inputs, "--split", "all", ranks=4) for s in (8, "off"))
+    assert 0 < found["blocks"] <= 5
+    for name in ("V", "later"):
+        assert_close(found[name], classical[name], 1e-7)
 
 
 @pytest.mark.parametrize(
@@ -247,6 +271,20 @@ def test_one_collective_for_each_block_of_samples(programs, method, split):
     )
     assert long["collectives"] - short["collectives"] == 5
     assert_close(long["x"], programs.run(method, "off", regression(steps=64 + 5 * 32))["x"])
+
+
+def test_samples_are_fetched_from_a_sparse_matrix_that_no_rank_could_hold(programs):
+    (programs.sdlc.folder / "small.toml").write_text("version = 1\nnode.ranks = 1\nnode.memory_gib = 0.001\n")
+    rng = np.random.default_rng(3)
+    inputs = regression(steps=80) | {"A": scipy.sparse.random_array((90, 2000), density=0.3, rng=rng, format="csr")}
+    options = ["--split", "all", "--machine", "small.toml"]
+    found = programs.run("bcd_sparse", 8, inputs, *options, ranks=3)
+    assert (found["blocks"], found["accepted_steps"]) == (10, 80)
+    assert (
+        found["collectives"] - programs.run("bcd_sparse", 8, inputs | {"steps": 40}, *options, ranks=3)["collectives"]
+        == 15
+    )
+    assert_close(found["x"], programs.run("bcd_sparse", "off", inputs)["x"])
 
 
 def test_auto_follows_the_machine(programs):
@@ -278,3 +316,15 @@ def test_a_declined_loop_gets_a_remark(sdlc):
     assert process.returncode == 0
     assert "kernel.cpp:3: remark: this loop has no s-step form: a wide value is neither" in process.stderr
     assert "(line 4)" in process.stderr
+
+
+def test_one_node_compiles_no_form_that_auto_cannot_choose(sdlc):
+    (sdlc.folder / "cg.mlir").write_text(sdlc.emit(sdlc.root / "examples/cg.cpp", "trace"))
+
+    def forms(*options):
+        command = [sdlc.build / "bin/sdlc-compile", sdlc.folder / "cg.mlir", "--after", "s-step", *options]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.count("choose_powers")
+
+    assert (forms(), forms("--only-hoist")) == (1, 0)
+    process = sdlc.attempt(sdlc.root / "examples/cg.cpp", system(), options=["--verbose"], env={"SDLC_CACHE": "cache"})
+    assert "--only-hoist" in process.stderr
