@@ -173,8 +173,9 @@ def _one_thread_for_references():
         yield
 
 
-@pytest.fixture(params=["interp", "cpu"])
+@pytest.fixture(params=os.environ.get("SDLC_TEST_TARGETS", "interp cpu").split())
 def target(request):
+    """SDLC_TEST_TARGETS=cuda-sim runs the same tests on a simulator, which takes too long for every check."""
     return request.param
 
 

@@ -17,7 +17,8 @@ SmallVector<Value> ControlFlow::emitBlock(Block &block) {
 
 void ControlFlow::lowerCommon(Operation *op) {
   TypeSwitch<Operation *>(op)
-      .Case<LoopOp, BreakIfOp, scf::IfOp, SameOp, RequireOp>([&](auto known) { lower(known); })
+      .Case([&](LoopOp loop) { emitLoop(loop, values[loop.getCount()], passOn(loop, loop.getInits())); })
+      .Case<BreakIfOp, scf::IfOp, SameOp, RequireOp>([&](auto known) { lower(known); })
       .Case<EmptyOp, FullOp>([&](auto fresh) { values.bindArray(fresh, {}, values.flatten(fresh.getExtents())); })
       .Case([&](ReshapeOp reshape) {
         values.bindArray(reshape, values[reshape.getArray()], values.flatten(reshape.getExtents()));
@@ -52,18 +53,18 @@ void ControlFlow::choose(Value condition, ValueRange results, function_ref<Small
   values.bindAll(results, join->getArguments());
 }
 
-void ControlFlow::lower(LoopOp loop) {
+void ControlFlow::emitLoop(LoopOp loop, Value count, ValueRange first) {
   Block *head = addBlock(values.flatTypes(loop.getBody()->getArguments())),
         *exit = addBlock(values.flatTypes(loop.getResults()));
   auto jumpToHead = [&](Value counter, SmallVector<Value> carried) {
     carried.insert(carried.begin(), counter);
     LLVM::BrOp::create(b, carried, head);
   };
-  const SmallVector<Value> first = passOn(loop, loop.getInits());
+
   jumpToHead(b.integer(0), first);
   b.setInsertionPointToStart(head);
   Value counter = head->getArgument(0);
-  branchOff(arith::CmpIOp::create(b, arith::CmpIPredicate::sge, counter, values[loop.getCount()]),
+  branchOff(arith::CmpIOp::create(b, arith::CmpIPredicate::sge, counter, count),
             [&] { LLVM::BrOp::create(b, head->getArguments().drop_front(), exit); });
   values.bindAll(loop.getBody()->getArguments(), head->getArguments());
   exits[loop] = exit;

@@ -23,6 +23,8 @@ protected:
   virtual void fail(StringRef message, ValueRange operands) = 0;
 
   void lowerCommon(Operation *op);
+  /// `first` has the parts of what the loop carries.
+  void emitLoop(LoopOp loop, Value count, ValueRange first);
   /// Emits `taken`, which ends its block, under a condition, and goes on where that is false.
   void branchOff(Value condition, function_ref<void()> taken);
   /// Binds `results` to the parts that `side(true)` or `side(false)` gives.
@@ -35,7 +37,7 @@ protected:
 private:
   Block *addBlock(ArrayRef<Type> types = {});
   void failUnless(Value condition, StringRef message, ValueRange operands);
-  void lower(LoopOp loop);
+
   void lower(BreakIfOp exit);
   void lower(scf::IfOp branch);
   void lower(SameOp same);

@@ -40,16 +40,19 @@ bool runsOnDevice(LoopOp loop, Operation *op) {
       .Case<RequireOp, SameOp>(isDeviceCheck)
       .Case<SweepOp, MapOp, ProductOp, LoadOp, StoreOp, DimOp, BreakIfOp, YieldOp, scf::YieldOp>(
           [](auto) { return true; })
-      .Default([](Operation *other) {
-        const auto isScalar = [](Type type) { return type.isIntOrFloat(); };
-        return isPure(other) && !isa<GridAxesOp>(other) && llvm::all_of(other->getOperandTypes(), isScalar) &&
-               llvm::all_of(other->getResultTypes(), isScalar);
-      });
+      .Default([](Operation *other) { return isArithmetic(other) && !isa<GridAxesOp>(other); });
 }
 
 } // namespace
 
 bool isDefinedIn(Operation *op, Value value) { return op->isAncestor(value.getParentBlock()->getParentOp()); }
+
+bool isScalar(Value value) { return value.getType().isIntOrFloat(); }
+
+bool isArithmetic(Operation *op) {
+  return op->getNumResults() == 1 && isScalar(op->getResult(0)) && isPure(op) && op->getNumRegions() == 0 &&
+         llvm::all_of(op->getOperands(), isScalar);
+}
 
 bool isDeviceCheck(Operation *op) {
   return isa<RequireOp, SameOp>(op) && op->getNumOperands() <= 1 + rt::gpu::kMaxReportedValues &&

@@ -6,6 +6,10 @@ namespace sdlc::lowering {
 
 bool isDefinedIn(Operation *op, Value value);
 
+bool isScalar(Value value);
+/// Whether an op only computes a scalar from scalars.
+bool isArithmetic(Operation *op);
+
 /// Whether a kernel can make this check and report its values.
 bool isDeviceCheck(Operation *op);
 

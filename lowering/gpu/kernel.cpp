@@ -6,6 +6,7 @@
 #include "lowering/gpu/point.h"
 #include "lowering/gpu/spares.h"
 #include "lowering/gpu/sweep.h"
+#include "lowering/gpu/time_tiles.h"
 
 namespace sdlc::lowering {
 namespace {
@@ -66,7 +67,8 @@ private:
       settle(pending.writes);
       pending.reads = true;
     }
-    values.bind(load, {readElement(launch, load, values.flatten(load.getIndices()))});
+    const Place place = memoryOf(launch, load.getArray()).at(b, values.flatten(load.getIndices()), load.getInbounds());
+    values.bind(load, {readOrZero(launch, place)});
   }
 
   void lower(SweepOp sweep) {
@@ -131,8 +133,28 @@ private:
     for (auto [carried, result] : llvm::zip(loop.getCarried(), loop.getResults()))
       if (isArray(result))
         sizes[carried] = sizes[result] = spares.sizeOf(result);
-    lowerCommon(loop);
+    SmallVector<Value> parts = passOn(loop, loop.getInits());
+    const std::optional<StencilLoop> stencil = matchStencilLoop(loop);
+    Value count = stencil ? tileTime(*stencil, parts) : values[loop.getCount()];
+    emitLoop(loop, count, parts);
     pending = {true, true};
+  }
+
+  /// Updates the parts of what a loop carries, and returns the steps that are left.
+  Value tileTime(const StencilLoop &stencil, MutableArrayRef<Value> parts) {
+    const auto results = stencil.loop->getResults();
+    SmallVector<Value> carried, others;
+    for (size_t part = 0; Value result : results) {
+      carried.push_back(parts[std::exchange(part, part + 1 + rankOf(result))]);
+      others.push_back(isArray(result) ? spares.take(sizes.at(result)) : Value());
+    }
+    Value left = emitTimeTiles(launch, stencil, carried, others);
+    for (size_t part = 0; auto [result, value, other] : llvm::zip(results, carried, others)) {
+      parts[std::exchange(part, part + 1 + rankOf(result))] = value;
+      if (other)
+        spares.give(sizes.at(result), other);
+    }
+    return left;
   }
 
   void lower(scf::IfOp branch) {

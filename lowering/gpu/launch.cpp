@@ -132,7 +132,7 @@ Value Launch::hostPoints(Operation *stage) const {
   SmallVector<Value> extents = llvm::map_to_vector(map.getExtents(), [&](Value x) { return onHostOrNull(x); });
   if (llvm::is_contained(extents, Value())) {
     Value largest = count({});
-    for (Value array : llvm::make_filter_range(usedValues(map).takeVector(), isArray))
+    for (Value array : llvm::filter_to_vector(usedValues(map), isArray))
       largest = onHost.max(largest, count(hostExtentsOf(array)));
     return largest;
   }

@@ -132,6 +132,9 @@ void Nest::emitRuns(const Team &team) {
     Value first = indices[plan.runAxis] = b.add(along.begin, b.mul(indices[plan.runAxis], plan.run));
     Value last = b.add(first, plan.run), whole = b.equal(b.less(end, last), 0);
     Point point(launch, map, indices);
+    Indices finals = indices;
+    finals[plan.runAxis] = b.sub(last, 1);
+    whole = b.both(b.both(whole, point.isInterior(stage->space)), Point(launch, map, finals).isInterior(stage->space));
     for (const Access &access : llvm::concat<const Access>(stage->space.reads, stage->space.writes)) {
       if (!plan.isFlat || !isWide(access, plan.runAxis))
         continue;
@@ -155,7 +158,7 @@ void Nest::emitRun(const Indices &first) {
   for (int k = 0; k < plan.run; ++k) {
     Indices indices = first;
     indices[plan.runAxis] = b.add(first[plan.runAxis], k);
-    points.emplace_back(launch, map, indices);
+    points.emplace_back(launch, map, indices).assumeInterior(stage->space);
   }
   for (const Access &read : stage->space.reads) {
     if (!plan.isFlat || !isWide(read, plan.runAxis))

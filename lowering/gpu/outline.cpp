@@ -6,13 +6,6 @@
 namespace sdlc::lowering {
 namespace {
 
-bool isScalar(Value value) { return value.getType().isIntOrFloat(); }
-
-bool isArithmetic(Operation *op) {
-  return op->getNumResults() == 1 && isScalar(op->getResult(0)) && isPure(op) && op->getNumRegions() == 0 &&
-         llvm::all_of(op->getOperands(), isScalar);
-}
-
 /// Where the values that a loop or a branch passes on come from, and what they become.
 struct Variable {
   SmallVector<OpOperand *> sources;

@@ -4,14 +4,32 @@
 #include "runtime/gpu/workspace.h"
 
 namespace sdlc::lowering {
+namespace {
+
+bool isShifted(const Access &read) {
+  return !read.inBounds && llvm::all_of(read.subscripts, [](const Subscript &each) {
+    return each.kind == Subscript::Kind::Affine && each.offset;
+  });
+}
+
+/// The tests of an index, or of one plus a constant, between bounds that are the same at all points.
+SmallVector<WithinOp> edgeTestsOf(MapOp map) {
+  auto isInner = [&](Value value) { return value.getParentBlock() == map.getBody(); };
+  return llvm::filter_to_vector(map.getBody()->getOps<WithinOp>(), [&](WithinOp test) {
+    auto sum = test.getIndex().getDefiningOp<arith::AddIOp>();
+    Value index = sum && matchPattern(sum.getRhs(), m_Constant()) ? sum.getLhs() : test.getIndex();
+    return isa<BlockArgument>(index) && !isInner(test.getLow()) && !isInner(test.getHigh());
+  });
+}
+
+} // namespace
 
 ArrayInMemory memoryOf(const Launch &launch, Value array) {
   return {getElementTypeOrSelf(array), launch.values[array], launch.values.extentsOf(array)};
 }
 
-Value readElement(Launch &launch, LoadOp load, ValueRange indices) {
+Value readOrZero(Launch &launch, const Place &place) {
   Emitter &b = launch.b;
-  const Place place = memoryOf(launch, load.getArray()).at(b, indices, load.getInbounds());
   if (!place.valid)
     return b.load(place.element, place.address);
   // Without a branch, the loads of several points are in flight together.
@@ -40,8 +58,27 @@ Value Point::operator[](Value value) {
   auto load = dyn_cast<LoadOp>(op);
   const auto operands =
       llvm::map_to_vector(load ? load.getIndices() : op->getOperands(), [&](Value x) { return (*this)[x]; });
-  Value emitted = load ? readElement(*launch, load, operands) : emitScalarOp(launch->b, op, operands);
+  Value emitted =
+      load ? readOrZero(*launch, memoryOf(*launch, load.getArray())
+                                     .at(launch->b, operands, load.getInbounds() || validLoads.contains(load)))
+           : emitScalarOp(launch->b, op, operands);
   return known[value] = emitted;
+}
+
+Value Point::isInterior(const IndexSpace &space) {
+  Value interior;
+  for (const Access &read : llvm::make_filter_range(space.reads, isShifted))
+    interior = launch->b.both(interior, placeOf(read).valid);
+  for (WithinOp test : edgeTestsOf(map))
+    interior = launch->b.both(interior, (*this)[test]);
+  return interior;
+}
+
+void Point::assumeInterior(const IndexSpace &space) {
+  for (const Access &read : llvm::make_filter_range(space.reads, isShifted))
+    validLoads.insert(read.op);
+  for (WithinOp test : edgeTestsOf(map))
+    known[test] = launch->b.constant(test.getType(), 1);
 }
 
 Place Point::placeOf(const Access &access) {

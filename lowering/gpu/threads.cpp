@@ -8,19 +8,6 @@ namespace sdlc::lowering {
 namespace {
 
 constexpr unsigned kSharedSpace = 3;
-constexpr StringLiteral kWordsName = "sdlc_thread_words";
-
-/// A word of shared memory for each thread.
-Value sharedWords(Emitter &b) {
-  if (SymbolTable::lookupSymbolIn(b.symbols->getParentOp(), kWordsName) == nullptr) {
-    const OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToStart(b.symbols);
-    LLVM::GlobalOp::create(b, LLVM::LLVMArrayType::get(b.getI64Type(), kBlockThreads), false, LLVM::Linkage::Internal,
-                           kWordsName, Attribute(), 8, kSharedSpace);
-  }
-  Value words = LLVM::AddressOfOp::create(b, LLVM::LLVMPointerType::get(b.getContext(), kSharedSpace), kWordsName);
-  return LLVM::AddrSpaceCastOp::create(b, b.pointerType(), words);
-}
 
 /// The hardware shuffles 32 bits at a time.
 Value shuffleXor(Emitter &b, Value value, int mask, int lanes) {
@@ -54,6 +41,17 @@ Value quotient(Emitter &b, Value a, Term divisor) { return b.apply<arith::DivUIO
 
 Value roundedUpQuotient(Emitter &b, Value a, Term divisor) { return quotient(b, b.sub(b.add(a, divisor), 1), divisor); }
 
+Value sharedMemory(Emitter &b, StringRef name, unsigned bytes) {
+  if (SymbolTable::lookupSymbolIn(b.symbols->getParentOp(), name) == nullptr) {
+    const OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(b.symbols);
+    LLVM::GlobalOp::create(b, LLVM::LLVMArrayType::get(b.getI8Type(), bytes), false, LLVM::Linkage::Internal, name,
+                           Attribute(), 8, kSharedSpace);
+  }
+  Value memory = LLVM::AddressOfOp::create(b, LLVM::LLVMPointerType::get(b.getContext(), kSharedSpace), name);
+  return LLVM::AddrSpaceCastOp::create(b, b.pointerType(), memory);
+}
+
 void synchronize(Launch &launch, const Team &team) {
   Emitter &b = launch.b;
   launch.together = true;
@@ -70,7 +68,7 @@ Value joinThreads(Launch &launch, Combiner how, Value value, Value low, Value hi
              [&] { joined.set(combine(b, how, joined.get(), shuffleXor(b, joined.get(), mask, launch.lanes))); });
   Value step = b.max(low, launch.lanes);
   b.ifThen(b.less(step, high), [&] {
-    Value words = sharedWords(b);
+    Value words = sharedMemory(b, "sdlc_thread_words", kBlockThreads * sizeof(int64_t));
     auto wordOf = [&](Value thread) { return b.advance(words, b.getI64Type(), thread); };
     b.store(joined.get(), wordOf(launch.thread));
     mlir::gpu::BarrierOp::create(b);

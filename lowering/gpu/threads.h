@@ -33,6 +33,9 @@ struct Team {
   Value threads(Emitter &b) const { return b.mul(members, kBlockThreads); }
 };
 
+/// The block's memory of this name, which all its uses share.
+Value sharedMemory(Emitter &b, StringRef name, unsigned bytes);
+
 void synchronize(Launch &launch, const Team &team);
 
 /// Joins the values of a block's threads whose numbers differ only in the bits from `low` up to `high`, two powers of

@@ -40,6 +40,47 @@ SmallVector<Value> extentsBefore(Operation *op, Value array) {
   return extentsOf(builder, array);
 }
 
+/// The operands that a result of a branch or a loop, or a value that a loop carries, may have come from.
+SmallVector<OpOperand *> sourcesOf(Value array) {
+  auto argument = dyn_cast<BlockArgument>(array);
+  Operation *op = argument ? argument.getOwner()->getParentOp() : array.getDefiningOp();
+  const unsigned number = argument ? argument.getArgNumber() - 1 : cast<OpResult>(array).getResultNumber();
+  SmallVector<OpOperand *> sources;
+  if (auto loop = dyn_cast<LoopOp>(op)) {
+    sources.push_back(&loop.getInitsMutable()[number]);
+    for (const MutableOperandRange &passed : loop.getPassedValues())
+      sources.push_back(&passed[number]);
+  } else if (isa<scf::IfOp>(op)) {
+    for (Region &side : op->getRegions())
+      sources.push_back(&side.front().getTerminator()->getOpOperand(number));
+  }
+  return sources;
+}
+
+/// Whether an extent is `expected`, on every way through the branches and loops within `loop`. One that is met again
+/// is `assumed` to be, which the induction allows.
+bool isAlways(Value extent, Value expected, const Equalities &equalities, LoopOp loop,
+              DenseSet<std::pair<Value, uint64_t>> &assumed) {
+  if (equalities.equal(extent, expected))
+    return true;
+  auto dim = extent.getDefiningOp<DimOp>();
+  if (!dim)
+    return false;
+  SmallVector<OpFoldResult> unused;
+  (void)dim->fold(unused); // Its operand is now the array that first had this extent.
+  Value array = dim.getArray();
+  if (!loop->isAncestor(array.getParentBlock()->getParentOp()) || llvm::is_contained(loop.getCarried(), array))
+    return false;
+  const SmallVector<OpOperand *> sources = sourcesOf(array);
+  return !sources.empty() &&
+         (!assumed.insert({array, dim.getAxis()}).second || llvm::all_of(sources, [&](OpOperand *source) {
+           Equalities there = equalities;
+           there.learn(source->getOwner());
+           return isAlways(extentsBefore(source->getOwner(), source->get())[dim.getAxis()], expected, there, loop,
+                           assumed);
+         }));
+}
+
 bool inferLoop(LoopOp loop) {
   const unsigned count = loop.getNumResults();
   SmallVector<SmallVector<Value>> initial, carried;
@@ -65,7 +106,8 @@ bool inferLoop(LoopOp loop) {
       equalities.learn(passed.getOwner());
       for (unsigned number = 0; number < count; ++number)
         for (auto [axis, extent] : llvm::enumerate(extentsBefore(passed.getOwner(), passed[number].get())))
-          if ((fixed[number] >> axis & 1) != 0 && !equalities.equal(extent, initial[number][axis])) {
+          if (DenseSet<std::pair<Value, uint64_t>> assumed;
+              (fixed[number] >> axis & 1) != 0 && !isAlways(extent, initial[number][axis], equalities, loop, assumed)) {
             fixed[number] &= ~(int64_t{1} << axis);
             contradicted = true;
           }

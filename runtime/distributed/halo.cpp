@@ -30,8 +30,7 @@ public:
         receives.push_back({piece.peer, nullptr, unpacks.back().bytes});
       }
     }
-    BufferPool &pool = ranks.residence->pool;
-    packed = pool.detach(pool.acquire(bytes));
+    packed = ranks.residence->keep(bytes);
     char *next = packed.data<char>();
     for (std::vector<Message> *messages : {&sends, &receives}) {
       for (Message &message : *messages)

@@ -106,10 +106,9 @@ Buffer *sdlc_rt_move(Context *context, Buffer *array, int64_t element, int64_t r
     return array;
   Ranks &ranks = *context->ranks;
   const Residence &residence = residenceOf(context);
-  BufferPool &pool = residence.pool;
   const MovePlan &plan = planFor(ranks, element, 0, from, to,
                                  [&] { return planMove(ranks, bytesOf(static_cast<Element>(element)), from, to); });
-  Buffer *result = pool.acquire(plan.resultBytes);
+  Buffer *result = residence.acquire(plan.resultBytes);
   residence.copy(*plan.own, array->data, result->data, &context->team);
   if (plan.shares) {
     plan.shares->allgather(ranks.mpiGroup(plan.axes), residence, result->data);
@@ -117,7 +116,7 @@ Buffer *sdlc_rt_move(Context *context, Buffer *array, int64_t element, int64_t r
     const Traffic::Step step(ranks.traffic, plan.kind);
     plan.shuffle.run(ranks.world(), residence, array->data, result->data);
   }
-  pool.release(array);
+  residence.release(array);
   return result;
 }
 
@@ -141,9 +140,9 @@ Buffer *sdlc_rt_reduce_scatter(Context *context, Buffer *array, int64_t element,
   }
   const MovePlan &plan =
       planFor(ranks, element, over, from, to, [&] { return planReduceScatter(ranks, bytesOf(type), from, to, over); });
-  Buffer *result = residence.pool.acquire(plan.resultBytes);
+  Buffer *result = residence.acquire(plan.resultBytes);
   plan.shares->reduceScatter(group, residence, array->data, type, how, result->data);
-  residence.pool.release(array);
+  residence.release(array);
   return result;
 }
 

@@ -32,8 +32,14 @@ const Residence &residenceOf(Context *context) {
   return *residence;
 }
 
+Buffer *Residence::allocate(Slices &slices) const {
+  Buffer *buffer = acquire(slices.bytes());
+  slices.data = static_cast<char *>(buffer->data);
+  return buffer;
+}
+
 Buffer *Residence::writable(Buffer *buffer, int64_t bytes, Team *team) const {
-  Buffer *own = reuseOrAcquire(pool, buffer, bytes);
+  Buffer *own = buffer->references == 1 ? reuseOrAcquire(pool, buffer, bytes) : acquire(bytes);
   if (const Box all{{0, bytes}}; own != buffer)
     copy(BoxCopy(all, all, all, 1), buffer->data, own->data, team);
   pool.release(buffer);

@@ -22,6 +22,12 @@ public:
 
   /// Tells the memories apart that a kept plan may hold buffers in.
   virtual int64_t identity() const { return 0; }
+  virtual Buffer *acquire(int64_t bytes) const { return pool.acquire(bytes); }
+  void release(Buffer *buffer) const { pool.release(buffer); }
+  /// Gives slices their memory.
+  Buffer *allocate(Slices &slices) const;
+  /// Memory that outlasts the call.
+  Memory keep(int64_t bytes) const { return pool.detach(acquire(bytes)); }
   /// Trades a reference for one to the same elements that may be overwritten.
   Buffer *writable(Buffer *buffer, int64_t bytes, Team *team) const;
   virtual void copy(const BoxCopy &box, const void *from, void *to, Team *team) const { box(from, to, team); }
@@ -51,6 +57,7 @@ public:
     onHost({&region, 1}, [&] { visit(region.data); });
   }
 
+private:
   BufferPool &pool;
 };
 

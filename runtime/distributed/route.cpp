@@ -141,9 +141,8 @@ struct WholeAxis {
 Buffer *fetchWindow(Context *context, const RoutePlan &plan, const Slices &block) {
   MpiGroup &owners = context->ranks->mpiGroup(plan.split.gridAxes);
   const Residence &residence = residenceOf(context);
-  BufferPool &pool = residence.pool;
   Slices window = block.withLength(std::ssize(plan.window));
-  Buffer *result = window.allocate(pool);
+  Buffer *result = residence.allocate(window);
   if (const auto own = std::ranges::find(plan.windowRuns, owners.rank, &Run::peer); own != plan.windowRuns.end())
     residence.take(plan.windowPairs(residence, block, window, own->places), &context->team);
   if ((plan.varies & plan.split.gridAxes) == 0) {
@@ -152,13 +151,13 @@ Buffer *fetchWindow(Context *context, const RoutePlan &plan, const Slices &block
     return result;
   }
   Slices replies = block.withLength(std::ssize(plan.inbox));
-  Buffer *packed = replies.allocate(pool);
+  Buffer *packed = residence.allocate(replies);
   residence.take(plan.inboxPairs(residence, block, replies, {0, replies.length}), &context->team);
   const Traffic::Step step(owners.traffic(), Collective::AllToAll);
   Shuffle(piecesOf(replies, plan.inboxRuns), replies.box(), piecesOf(window, plan.windowRuns, owners.rank),
           window.box(), bytesOf(block.element))
       .run(owners, residence, replies.data, window.data);
-  pool.release(packed);
+  residence.release(packed);
   return result;
 }
 
@@ -172,7 +171,7 @@ void mergeWindows(Context *context, const RoutePlan &plan, Merge how, const Slic
   Ranks &ranks = *context->ranks;
   const Traffic::Step step(ranks.traffic, Collective::AllToAll);
   Slices inbox = block.withLength(std::ssize(plan.inbox));
-  Buffer *received = inbox.allocate(residence.pool);
+  Buffer *received = residence.allocate(inbox);
   Shuffle(piecesOf(window, plan.windowRuns), window.box(), piecesOf(inbox, plan.inboxRuns), inbox.box(),
           bytesOf(block.element))
       .run(ranks.group(plan.varies & plan.split.gridAxes), residence, window.data, inbox.data);
@@ -181,7 +180,7 @@ void mergeWindows(Context *context, const RoutePlan &plan, Merge how, const Slic
       .allgather(copies, residence, inbox.data);
   for (const Run &run : plan.mergeOrder)
     residence.merge(how, plan.inboxPairs(residence, block, inbox, run.places), &context->team);
-  residence.pool.release(received);
+  residence.release(received);
 }
 
 } // namespace
@@ -189,7 +188,7 @@ void mergeWindows(Context *context, const RoutePlan &plan, Merge how, const Slic
 void sdlc_rt_route(Context *context, Route *result, const Split *split, Buffer *indices, int64_t element, int64_t count,
                    GridAxes varies, int64_t back) {
   const Residence &residence = residenceOf(context);
-  *result = {residence.pool.acquire(0), indices, split->extent};
+  *result = {residence.acquire(0), indices, split->extent};
   if (back == 0 && split->gridAxes == 0)
     return;
   residence.onHost({}, [] {});
@@ -213,16 +212,16 @@ void sdlc_rt_route(Context *context, Route *result, const Split *split, Buffer *
   if (back != 2 && isAffordable && namesMost(count))
     return;
   const auto type = static_cast<Element>(element);
-  Buffer *positions = residence.pool.acquire(count * bytesOf(type));
+  Buffer *positions = residence.acquire(count * bytesOf(type));
   std::array<Residence::Region, 2> lists{{{indices->data, count * bytesOf(type), Residence::Use::Reads},
                                           {positions->data, count * bytesOf(type), Residence::Use::Writes}}};
   residence.onHost(lists,
                    [&] { plan.window = distinctIndices(type, lists[0].data, lists[1].data, count, split->extent); });
   if (back != 2 && !isAffordable && namesMost(std::ssize(plan.window))) {
     plan.window = std::vector<int64_t>();
-    return residence.pool.release(positions);
+    return residence.release(positions);
   }
-  residence.pool.release(indices);
+  residence.release(indices);
   result->positions = positions;
   result->length = std::ssize(plan.window);
   if (back != 0)
@@ -244,10 +243,10 @@ Buffer *sdlc_rt_gather(Context *context, Buffer *route, Buffer *array, int64_t e
       const Slices block{static_cast<Element>(element), outer, plan.split.length, inner,
                          static_cast<char *>(array->data)};
       window = fetchWindow(context, plan, block);
-      residence.pool.release(array);
+      residence.release(array);
     }
   }
-  residence.pool.release(route);
+  residence.release(route);
   return window;
 }
 
@@ -267,8 +266,8 @@ Buffer *sdlc_rt_scatter(Context *context, Buffer *route, Buffer *window, Buffer 
   } else {
     mergeWindows(context, plan, how, block.withLength(std::ssize(plan.window), window), block);
   }
-  residence.pool.release(window);
-  residence.pool.release(route);
+  residence.release(window);
+  residence.release(route);
   return array;
 }
 

@@ -39,7 +39,7 @@ Shuffle::Shuffle(std::span<const Piece> sends, const Box &from, std::span<const 
 void Shuffle::run(Group &group, const Residence &residence, const void *from, void *to) const {
   if (rounds.empty())
     return;
-  Buffer *packed = residence.pool.acquire(std::ranges::max_element(rounds, {}, &Round::packedBytes)->packedBytes);
+  Buffer *packed = residence.acquire(std::ranges::max_element(rounds, {}, &Round::packedBytes)->packedBytes);
   std::vector<Message> sends, receives;
   for (const Round &round : rounds) {
     char *next = static_cast<char *>(packed->data);
@@ -63,7 +63,7 @@ void Shuffle::run(Group &group, const Residence &residence, const void *from, vo
         residence.copy(round.receives[k].copy, receives[k].data, to, nullptr);
     }
   }
-  residence.pool.release(packed);
+  residence.release(packed);
 }
 
 int64_t Shuffle::messageCount() const {
@@ -112,7 +112,7 @@ void Shares::allgather(MpiGroup &group, const Residence &residence, void *array)
     return gather(static_cast<char *>(array) + run->begin, packedBounds(group.size, kAllRounds));
   for (int round = 0; round < rounds; ++round) {
     const std::vector<int64_t> bounds = packedBounds(group.size, round);
-    Buffer *packed = residence.pool.acquire(bounds.back());
+    Buffer *packed = residence.acquire(bounds.back());
     char *all = static_cast<char *>(packed->data);
     if (const auto own = std::ranges::find(shares, group.rank, &Piece::peer); own != shares.end()) {
       const Box slab = slabOf(own->box, round, rounds);
@@ -123,7 +123,7 @@ void Shares::allgather(MpiGroup &group, const Residence &residence, void *array)
       if (const Box slab = slabOf(share.box, round, rounds); share.peer != group.rank)
         residence.copy(BoxCopy(slab, slab, whole, elementBytes), all + bounds[share.peer], array, nullptr);
     }
-    residence.pool.release(packed);
+    residence.release(packed);
   }
 }
 
@@ -145,7 +145,7 @@ void Shares::reduceScatter(MpiGroup &group, const Residence &residence, const vo
     return reduce(static_cast<char *>(const_cast<void *>(array)) + run->begin, packedBounds(group.size, 0), own);
   for (int round = 0; round < rounds; ++round) {
     const std::vector<int64_t> bounds = packedBounds(group.size, round);
-    Buffer *packed = residence.pool.acquire(bounds.back() + bounds[group.rank + 1] - bounds[group.rank]);
+    Buffer *packed = residence.acquire(bounds.back() + bounds[group.rank + 1] - bounds[group.rank]);
     char *all = static_cast<char *>(packed->data), *reduced = all + bounds.back();
     for (const Piece &share : shares) {
       const Box slab = slabOf(share.box, round, rounds);
@@ -157,7 +157,7 @@ void Shares::reduceScatter(MpiGroup &group, const Residence &residence, const vo
       const Box slab = slabOf(share->box, round, rounds);
       residence.copy(BoxCopy(slab, slab, share->box, elementBytes), reduced, own, nullptr);
     }
-    residence.pool.release(packed);
+    residence.release(packed);
   }
 }
 

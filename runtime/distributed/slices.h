@@ -19,12 +19,6 @@ struct Slices {
   Slices withLength(int64_t other, const Buffer *buffer = nullptr) const {
     return {element, outer, other, inner, buffer == nullptr ? nullptr : static_cast<char *>(buffer->data)};
   }
-  /// Takes memory from the pool.
-  Buffer *allocate(BufferPool &pool) {
-    Buffer *buffer = pool.acquire(bytes());
-    data = static_cast<char *>(buffer->data);
-    return buffer;
-  }
 };
 
 /// Pairs slice k of a list, for each k in `places`, with slice indices[k] - origin of a block. Those must be distinct

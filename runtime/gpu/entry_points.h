@@ -56,6 +56,10 @@ int64_t sdlc_gpu_blocks(Context *context, const Image *image, const char *kernel
 /// `privateBytes` for sums across rows. A tile's rows are a multiple of `multiple`.
 void sdlc_gpu_tile(Context *context, Tiling *tiling, int64_t blocks, int64_t rows, double points, double tileBytes,
                    double privateBytes, int64_t multiple);
+/// How many steps of a stencil a tile of this shape takes in shared memory, if each step reaches so far; 1 for none.
+/// The loop's `count` is only for statistics.
+int64_t sdlc_gpu_tile_steps(Context *context, int64_t count, int64_t rows, int64_t rowReach, int64_t columns,
+                            int64_t columnReach);
 /// With `together`, the blocks wait for each other.
 void sdlc_gpu_launch(Context *context, const Image *image, const char *kernel, int64_t blocks, int64_t together,
                      Slot *words, int64_t count);

@@ -12,6 +12,10 @@ namespace {
 /// Each tile reads and writes its team's private sums, which should cost little beside its own rows.
 constexpr int64_t kRowsPerPrivateSum = 8;
 
+/// The share of a time tile that is not margin: where the model chooses the steps, and where the user does.
+constexpr double kUsefulShare = 0.7, kLeastShare = 0.2;
+constexpr int64_t kUsualSteps = 32;
+
 /// At least 1.
 int64_t wholePart(double number) { return static_cast<int64_t>(std::clamp(number, 1.0, 0x1p60)); }
 
@@ -47,6 +51,26 @@ void sdlc_gpu_tile(Context *context, Tiling *tiling, int64_t blocks, int64_t row
   }
   const int64_t shared = finest ? 2 : wholePart(room / std::max(tileBytes, 0x1p-60));
   *tiling = {roundUp(std::clamp<int64_t>(rows, 1, shared), multiple), 1};
+}
+
+int64_t sdlc_gpu_tile_steps(Context *context, int64_t count, int64_t rows, int64_t rowReach, int64_t columns,
+                            int64_t columnReach) {
+  const bool chooses = context->sStep == Context::kAutoSteps;
+  const int64_t most = chooses ? context->device->tuning("TILE_STEPS", kUsualSteps) : context->sStep;
+  const double leastShare = chooses && most == kUsualSteps ? kUsefulShare : kLeastShare;
+  const auto shareAfter = [&](int64_t steps) {
+    return static_cast<double>(std::max<int64_t>(rows - 2 * steps * rowReach, 0) *
+                               std::max<int64_t>(columns - 2 * steps * columnReach, 0)) /
+           static_cast<double>(rows * columns);
+  };
+  int64_t steps = 1;
+  while (steps < most && shareAfter(steps + 1) >= leastShare)
+    ++steps;
+  if (steps > 1 && count > 0) {
+    context->statistics.blocks += (count - 1) / steps + 1;
+    context->statistics.acceptedSteps += count;
+  }
+  return steps;
 }
 
 void sdlc_gpu_launch(Context *context, const Image *image, const char *kernel, int64_t blocks, int64_t together,

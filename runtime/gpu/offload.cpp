@@ -130,9 +130,6 @@ void run(sdlc_context &context, const sdlc_kernel &kernel, Slot *inputs, Slot *o
 void invokeAlone(sdlc_context &context, const sdlc_kernel &kernel, const void *const *inputs, void *const *outputs) {
   DeviceTensors tensors(kernel, imageOf(kernel).platform, inputs, outputs);
   const auto schedule = [&](Context *core, const Slot *, Slot *results) {
-    // Blocks save messages, and one GPU sends none.
-    if (core->sStep == Context::kAutoSteps)
-      core->sStep = Context::kNoSteps;
     Device &device = deviceFor(context, kernel, tensors.number());
     // A caller who names no stream has made device tensors on the default one, or on one that it waits for.
     static void *const kDefaultStream = nullptr;

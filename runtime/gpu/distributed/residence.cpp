@@ -68,6 +68,8 @@ public:
     return 1 + static_cast<int64_t>(device.properties().platform) + (int64_t{device.properties().number} << 8);
   }
 
+  Buffer *acquire(int64_t bytes) const override { return device.acquire(bytes); }
+
   void copy(const BoxCopy &box, const void *from, void *to, Team *) const override {
     copyRuns(static_cast<const char *>(from) + box.fromOffset, static_cast<char *>(to) + box.toOffset, box.runBytes,
              box.loops);
@@ -75,7 +77,7 @@ public:
 
   const int64_t *place(std::span<const int64_t> indices, Memory &kept) const override {
     if (const auto bytes = static_cast<int64_t>(indices.size_bytes()); kept.data() == nullptr) {
-      kept = device.allocate(bytes);
+      kept = keep(bytes);
       device.upload(kept.data(), indices.data(), bytes);
     }
     return kept.data<int64_t>();
