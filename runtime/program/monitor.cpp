@@ -1,5 +1,7 @@
 #include "runtime/program/monitor.h"
 
+#include "runtime/program/ticker.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,11 +10,14 @@ namespace sdlc::program {
 
 constexpr size_t kMostPoints = 4096;
 
-Monitor::Monitor(rt::Context &context, bool keepsHistory) : context(context), keepsHistory(keepsHistory) {
+Monitor::Monitor(rt::Context &context, bool keepsHistory)
+    : context(context), keepsHistory(keepsHistory), isWatched(Ticker::isWatched()) {
   context.listener = this;
 }
 
 void Monitor::progress(std::string_view measure, int64_t iteration, double value) {
+  if (!keepsHistory && !isWatched)
+    return;
   const std::scoped_lock lock(mutex);
   current = std::ranges::find(histories, measure,
                               [](const History &known) -> std::string_view { return known.curve.measure; }) -

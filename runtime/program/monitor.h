@@ -36,7 +36,7 @@ private:
   };
 
   rt::Context &context;
-  bool keepsHistory;
+  bool keepsHistory, isWatched;
   mutable std::mutex mutex;
   std::vector<History> histories;
   size_t current = 0;

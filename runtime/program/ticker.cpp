@@ -12,9 +12,11 @@ namespace sdlc::program {
 
 constexpr int kQuietSeconds = 2;
 
+bool Ticker::isWatched() { return isatty(STDERR_FILENO) != 0 || std::getenv(kRelayVariable) != nullptr; }
+
 Ticker::Ticker(const std::string &activity, const std::function<std::string()> &detail) {
   const bool onTerminal = isatty(STDERR_FILENO) != 0;
-  if (!onTerminal && (!detail || std::getenv(kRelayVariable) == nullptr))
+  if (!onTerminal && (!detail || !isWatched()))
     return;
   thread = std::jthread([=](const std::stop_token &stop) {
     const auto start = std::chrono::steady_clock::now();

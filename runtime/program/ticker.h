@@ -13,6 +13,9 @@ public:
   static constexpr const char *kRelayVariable = "SDLC_RELAY_PROGRESS";
   static constexpr char kRelayMark = '\1';
 
+  /// Whether a detail would reach a terminal.
+  static bool isWatched();
+
   /// `detail` says how far it has come, or is empty. Another thread calls it.
   explicit Ticker(const std::string &activity, const std::function<std::string()> &detail = {});
 

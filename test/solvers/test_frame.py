@@ -125,7 +125,7 @@ def test_types_follow_files(sdlc):
 
 
 def test_a_built_solver(sdlc):
-    assert sdlc.command("build", "cg", "-o", ".", "--progress").returncode == 0
+    assert sdlc.command("build", "cg", "-o", ".").returncode == 0
     np.save(sdlc.folder / "A.npy", np.diag([1.0, 2.0, 3.0]))
 
     def run(*words):

@@ -51,7 +51,7 @@ def read(data, name):
 
 @pytest.mark.parametrize(("name", "file"), [("cg", "mesh3e1"), ("minres", "fv1"), ("bicgstab", "fv1"), ("gmres", "mesh3e1")])
 def test_real_systems_agree_with_scipy(sdlc, data, place, name, file):
-    path, matrix = read(data, file)
+    path, matrix = read(data, "mesh3e1" if "target" in place else file)  # The simulators are slow.
     b = noise(matrix.shape[0])
     results = sdlc.run(Path(name), {"A": path, "b": b, "tol": 1e-10}, options=ONE_THREAD, **place)
     assert_solves(results, matrix, b, 1e-10)

@@ -124,7 +124,8 @@ void runCommand(Words words) {
   options.mpi =
       options.mpi || !running.splits.empty() || (running.ranks > 0 ? running.ranks : program::launchedRanks()) > 1;
   // Ranks that a launcher has started must all run the same code, whichever of them has a terminal.
-  options.progress = !running.plot.empty() || (isatty(STDERR_FILENO) != 0 && program::launchedRanks() == 0);
+  const bool isWatched = isatty(STDERR_FILENO) != 0 && program::launchedRanks() == 0;
+  options.progress = !running.plot.empty() || (isWatched && !options.isGpu());
   options.onlyHoist = !options.mpi && running.sStep <= rt::Context::kNoSteps;
   options.remarks = wantsRemarks(options, running.sStep) && program::isFirstLaunched();
   if (options.mpi && options.target == "interp")
@@ -145,7 +146,7 @@ void runCommand(Words words) {
 /// Parses the words of a command that makes machine code and runs nothing. False if it only had to show help.
 bool parseCompilation(CommandLine &line, Words words, CompileOptions &options) {
   line.steps(options.sStep, "The default of the built code: auto, off or a number");
-  line.flag("--progress", options.progress, "Keep the kernel's reports of progress, for terminals and --plot");
+  line.flag("--progress", options.progress, "Keep the kernel's reports of progress, as `build` always does for a CPU");
   options.inputs = parse(line, words, options);
   options.remarks = wantsRemarks(options, options.sStep);
   if (line.wantsHelp()) {
@@ -172,6 +173,7 @@ void buildCommand(Words words) {
   if (!parseCompilation(line, words, options))
     return;
   options.mpi = options.mpi || options.smpi;
+  options.progress = options.progress || !options.isGpu(); // A GPU would wait for the host at each report.
   // Built code travels, and checks only the level of the CPU that it finds, so it must use no other feature of this
   // one.
   if (const int level = rt::hostX86Level(); options.arch == "native" && !options.isGpu())

@@ -8,7 +8,7 @@
 
 namespace sdlc {
 
-/// Reports where an iteration stands, for a terminal and for `--plot`. With neither, it is left out of the code.
+/// Reports where an iteration stands, for a terminal and for `--plot`. Where nobody could look, it is not traced.
 inline void progress(const Index &iteration, const std::string &measure, const Scalar<double> &value) {
   if (core::variant().asksProgress())
     print(core::kProgressMark + core::escapeBraces(measure) + "{}{}", iteration, value);

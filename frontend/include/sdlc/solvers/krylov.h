@@ -28,6 +28,7 @@ template <class Field> struct KrylovOptions {
   Index maxit = 100000;
   std::optional<Field> x0;
   Index restart = 30; ///< Of GMRES.
+  bool quiet = false; ///< Reports no progress, as suits a solve inside another iteration.
 };
 
 template <class Field> struct Solution {
@@ -46,11 +47,13 @@ struct Cycle {
   }
   /// Leaves the loop if the recurrence's residual is small enough, or lost.
   void check(const Scalar<double> &residual) {
-    progress(before + steps, "residual", scale * residual);
+    if (!quiet)
+      progress(before + steps, "residual", scale * residual);
     stop_if(residual <= target || !isfinite(residual),
             where(isfinite(residual), status::converged, status::not_finite));
   }
 
+  bool quiet;
   Index before, budget;
   Scalar<double> scale, target;
   Index steps = 0, status = status::iteration_limit;
@@ -105,14 +108,15 @@ Solution<Field> restarted(const Op &A, const Field &b, const KrylovOptions<Field
 
     // After a false success it aims lower. No cycle can gain more digits than the type has.
     const Scalar<double> target = where(ended == status::converged, 0.5, 1) * tol / s.residual;
-    Cycle cycle{s.iterations, options.maxit - s.iterations, s.residual, clip(target, kRounding<T>, 0.9)};
+    Cycle cycle{options.quiet, s.iterations, options.maxit - s.iterations, s.residual, clip(target, kRounding<T>, 0.9)};
     s.x += astype<T>(left) * correction(r, cycle);
     s.iterations += cycle.steps;
     // A new start may get past a breakdown. After a cycle without a step it would only repeat that cycle.
     const Scalar<bool> early = cycle.status == status::converged || cycle.status == status::breakdown;
     ended = where(early, where(cycle.steps > 0, status::converged, status::breakdown), cycle.status);
   }
-  progress(s.iterations, "residual", s.residual);
+  if (!options.quiet)
+    progress(s.iterations, "residual", s.residual);
   if_then(tol > 0 && s.status != status::converged && s.status != status::not_finite, [&] {
     s.status = diagnose(A, r, careful_length(s.x) / size / (1 + s.residual), needs, s.status);
     // At the limit, the last iterate is the one to go on from.
