@@ -97,9 +97,18 @@ template <class T> HeldMatrix<T> transpose(const Matrix<T> &matrix, Team &team) 
   offsets[columns] = total;
 
   team.run(parts, [&](int part) {
+    constexpr int64_t kAhead = 24;
     int64_t *next = cursors + part * columns;
+    // With many columns each entry misses the cache three times. Skipped entries have no cursors to look ahead to.
+    const int64_t lastEarly = matrix.skipped == 0 && columns > 2048 ? matrix.offsets[bounds[part + 1]] - 2 * kAhead : 0;
     for (int64_t row = bounds[part]; row < bounds[part + 1]; ++row) {
       for (int64_t entry = matrix.offsets[row], stop = matrix.ends[row]; entry < stop; ++entry) {
+        if (entry < lastEarly) {
+          __builtin_prefetch(next + matrix.column(entry + 2 * kAhead), 1);
+          const int64_t later = next[matrix.column(entry + kAhead)];
+          __builtin_prefetch(indices + later, 1);
+          __builtin_prefetch(values + later, 1);
+        }
         const int64_t place = next[matrix.column(entry)]++;
         indices[place] = static_cast<int32_t>(row);
         values[place] = matrix.values[entry];
