@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose
-from sklearn.datasets import load_breast_cancer, load_digits, load_iris
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_iris
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Lasso
 from solvers import fitting
@@ -84,6 +84,19 @@ def test_deficient_rank_and_extreme_penalties(sdlc, name, rows):
 @pytest.mark.parametrize("name", ["heart_scale", "agaricus_train", "leukemia_train"])
 def test_groups_on_real_data(sdlc, data, name):
     fitting.sparse_group_lasso(sdlc, *libsvm(data, name))
+
+
+def test_large_groups_with_one_long_column_leave_room_for_others(sdlc):
+    rng = np.random.default_rng(2)
+    a = (rng.standard_normal((40, 600)) + 5) * 10 ** rng.uniform(-3, 3, 600)
+    inputs = {"A": sparse(a), "b": rng.standard_normal(40), "lambda": 1, "groups": np.arange(600) // 10}
+    assert solve(sdlc, "sparse_group_lasso", inputs)["gap"] <= 1e-10
+
+
+def test_logistic_with_a_rare_class_and_collinear_products(sdlc):
+    a, b = load_diabetes(return_X_y=True, scaled=False)
+    products = np.einsum("ij,ik->ijk", a, a).reshape(len(a), -1)[:, :40]
+    assert solve(sdlc, "logistic", {"A": sparse(products), "b": np.sign(b - 140), "lambda": 1})["iterations"] < 200
 
 
 def test_group_lasso_shrinks_orthonormal_groups_by_the_formula(sdlc):

@@ -6,19 +6,34 @@
 
 namespace sdlc::solvers {
 
+/// Coordinates, and which of them count. All blocks have one width, as s-step needs, so shorter ones repeat their last.
+struct Block {
+  /// The change that a proximal step makes to x(J).
+  template <class Penalty>
+  Vector<double> change(const Penalty &penalty, Vector<double> x, Vector<double> downhill, Vector<double> step) const {
+    return where(counts, prox(penalty.subset(J), where(counts, x + step * downhill, 0.0), step) - x, 0.0);
+  }
+
+  Vector<int64_t> J;
+  Vector<bool> counts;
+};
+
 /// A partition of the coordinates into blocks of whole groups.
 struct Blocks {
   Index count() const { return bounds.size() - 1; }
-  Vector<int64_t> operator()(Index k) const { return order(slice(bounds(k), bounds(k + 1))); }
+  Block operator()(Index k) const {
+    Vector<int64_t> places = bounds(k) + arange(width);
+    return {take(order, minimum(places, bounds(k + 1) - 1)), places < bounds(k + 1)};
+  }
 
   Vector<int64_t> order, bounds;
+  Index width = max(diff(bounds));
 };
 
 template <class Penalty> Blocks blocks_of(const Penalty &penalty, Index n, Index groups_each) {
   if constexpr (Penalty::grouped) {
-    Vector<int64_t> ends = cumulative_sum(bincount(penalty.groups));
-    return {argsort(penalty.groups),
-            append(append(zeros<int64_t>(1), ends(slice(groups_each - 1, -1, groups_each))), full(1, n))};
+    Vector<int64_t> starts = cumulative_sum(bincount(penalty.groups), 0, include_initial);
+    return {argsort(penalty.groups), append(starts(slice(0, -1, groups_each)), full(1, n))};
   } else {
     return {arange(n), append(arange(0, n, groups_each), full(1, n))};
   }
@@ -27,11 +42,10 @@ template <class Penalty> Blocks blocks_of(const Penalty &penalty, Index n, Index
 /// Steps that are safe for a whole block at once: Gershgorin's bound on its Gram matrix, with columns of length 1.
 template <class Problem> Vector<double> block_steps(const Problem &problem, const Blocks &blocks) {
   Vector<double> lengths = sqrt(problem.squares), bound = problem.squares;
-  for (auto k : range(where(blocks.count() < bound.size(), blocks.count(), 0))) {
-    Vector<int64_t> J = blocks(k);
+  for (auto k : range(where(blocks.width > 1, blocks.count(), 0))) {
+    Vector<int64_t> J = blocks.order(slice(blocks.bounds(k), blocks.bounds(k + 1)));
     bound(J) = lengths(J) * sum(ratio(abs(gram(take(problem.A, J, 1))), lengths(J)), 1);
   }
-  bound = problem.penalty.pool(bound);
   return 1.0 / where(bound > 0, bound, 1.0);
 }
 
@@ -41,11 +55,11 @@ void block_pass(const Problem &problem, const Blocks &blocks, Vector<double> ste
   Vector<double> r = problem.residual(x);
   Vector<int64_t> picks = rng.permutation(blocks.count());
   for (auto i : range(blocks.count())) {
-    Vector<int64_t> J = blocks(picks(i));
-    auto AJ = take(problem.A, J, 1);
-    Vector<double> next = prox(problem.penalty.subset(J), x(J) + steps(J) * matmul(transpose(AJ), r), steps(J));
-    r -= matmul(AJ, Vector<double>(next - x(J)));
-    x(J) = next;
+    Block block = blocks(picks(i));
+    auto AJ = astype<double>(take(problem.A, block.J, 1));
+    Vector<double> dx = block.change(problem.penalty, x(block.J), matmul(transpose(AJ), r), steps(block.J));
+    add_at(x, block.J, dx);
+    r -= matmul(AJ, dx);
   }
 }
 
@@ -56,14 +70,14 @@ void accelerated_passes(const Problem &problem, const Blocks &blocks, Vector<dou
   Vector<double> y = zeros_like(z), r = problem.residual(z), Ay = zeros_like(r);
   Scalar<double> count = blocks.count(), theta = 1.0 / count, last = theta;
   for ([[maybe_unused]] auto i : range(passes * blocks.count())) {
-    Vector<int64_t> J = blocks(rng.integers(0, blocks.count()));
-    auto AJ = take(problem.A, J, 1);
-    Vector<double> step = steps(J) / (count * theta), ahead = r - theta * theta * Ay;
-    Vector<double> next = prox(problem.penalty.subset(J), z(J) + step * matmul(transpose(AJ), ahead), step);
-    Vector<double> dz = next - z(J), Adz = matmul(AJ, dz);
+    Block block = blocks(rng.integers(0, blocks.count()));
+    auto AJ = astype<double>(take(problem.A, block.J, 1));
+    Vector<double> downhill = matmul(transpose(AJ), Vector<double>(r - theta * theta * Ay));
+    Vector<double> dz = block.change(problem.penalty, z(block.J), downhill, steps(block.J) / (count * theta));
+    Vector<double> Adz = matmul(AJ, dz);
     Scalar<double> weight = (1.0 - count * theta) / (theta * theta);
-    z(J) = next;
-    y(J) -= weight * dz;
+    add_at(z, block.J, dz);
+    add_at(y, block.J, -weight * dz);
     r -= Adz;
     Ay -= weight * Adz;
     last = theta;

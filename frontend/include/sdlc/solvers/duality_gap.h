@@ -43,11 +43,8 @@ template <class Op, class Penalty> struct Regression {
   Scalar<double> objective(const Point &p) const {
     return p.misfit / 2.0 + penalty.norm(p.x) + penalty.l2 / 2.0 * dot(p.x, p.x);
   }
-  /// Divisors that give all columns, or groups of them, the same length.
-  Vector<double> scales() const {
-    Vector<double> pooled = penalty.pool(squares);
-    return where(pooled > 0, pooled, 1.0);
-  }
+  /// Steps are divided by these, which makes the lengths of the columns not matter.
+  Vector<double> scales() const { return where(squares > 0, squares, 1.0); }
 
   /// A bound on (objective - its minimum) / objective. The dual point is r, or r scaled until it is feasible. What
   /// rounding alone can put into Aᵀr is left out. With no penalty there is no dual point, and this is the largest
@@ -59,7 +56,7 @@ template <class Op, class Penalty> struct Regression {
     Scalar<double> total = objective(p), slack = total - p.misfit / 2.0 - dot(abs(p.x), noise);
     Scalar<double> xv = dot(p.x, p.correlation), s = 1.0 / max(maximum(penalty.dual_norms(v), 1.0));
     Scalar<double> scaled = square(1.0 - s) * p.misfit / 2.0 + slack - s * xv;
-    Scalar<double> unscaled = slack - xv + ratio(sum(square(penalty.shrink(v, ones_like(v)))), 2.0 * penalty.l2);
+    Scalar<double> unscaled = slack - xv + ratio(penalty.squared_excess(v), 2.0 * penalty.l2);
     return where(penalty.vanishes(), max(ratio(abs(v), lengths * b_norm)),
                  ratio(maximum(minimum(scaled, unscaled), 0.0), total));
   }

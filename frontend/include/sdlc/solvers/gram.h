@@ -50,6 +50,24 @@ template <class Field> Field solve_gram(Matrix<double> G, Scalar<double> lambda,
   return y;
 }
 
+/// A preconditioner: the inverse of a matrix with this Cholesky factor or, while that is empty, of a diagonal.
+struct HessianInverse {
+  template <int Rank> Array<double, Rank> operator()(Array<double, Rank> r) const {
+    if_then(
+        factor.size() > 0, [&] { r = linalg::cho_solve(factor, r); },
+        [&] {
+          if constexpr (Rank == 1)
+            r *= reciprocals;
+          else
+            r *= expand_dims(reciprocals, 1);
+        });
+    return r;
+  }
+
+  Vector<double> reciprocals;
+  Matrix<double> factor = zeros<double>(0, 0);
+};
+
 /// How many products with AᵀA take as long as forming it and factoring it so many times. It is infinite if that matrix
 /// is too large. The unit of the terms is one entry of A in a product.
 template <StoredMatrix Data> Scalar<double> products_per_gram(const Data &A, double factorizations) {

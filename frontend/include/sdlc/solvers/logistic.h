@@ -25,25 +25,29 @@ template <StoredMatrix Data, class Loss> struct Logistic {
   struct State {
     Field x, slope, gradient;
     Scalar<double> gap, length; ///< `length` is the share of the last direction that was taken.
+    Index iteration;
   };
+
+  Field beyond_rounding(Field gradient) const {
+    return soft_threshold(gradient, 16 * kRounding<double> * Loss::by_row(reach));
+  }
 
   /// Moves along `direction(state)`, as far as lowers the objective, until the duality gap is small. That gap is
   /// |gradient|² / 2 lambda; for lambda = 0 the largest |gradientⱼ| / (|aⱼ| √rows) stands in.
   template <class Direction> Fit<Field> descend(const Stopping &stop, const Direction &direction) const {
     Field z = loss.zero(A.shape(0)), x = loss.zero(A.shape(1)), slope = loss.slope(z);
-    auto reach = Loss::by_row(sqrt(squares * A.shape(0)));
     Scalar<double> objective = loss.value(z), gap = inf, least_gap = inf, t = 1.0;
     Index iterations = 0, idle = 0;
     for ([[maybe_unused]] auto i : range(stop.maxit + 1)) {
-      Field gradient = matmul(transpose(A), slope) + lambda * x,
-            sure = soft_threshold(gradient, 4 * kRounding<double> * reach);
-      gap = where(lambda > 0, ratio(sum(sure * sure), 2.0 * lambda * objective), max(ratio(abs(sure), reach)));
+      Field gradient = matmul(transpose(A), slope) + lambda * x, sure = beyond_rounding(gradient);
+      gap = where(lambda > 0, ratio(sum(sure * sure), 2.0 * lambda * objective),
+                  max(ratio(abs(sure), Loss::by_row(reach))));
       idle = where(gap < least_gap, 0, idle);
       least_gap = minimum(gap, least_gap);
       progress(iterations, "duality gap", gap);
       break_if(stop.reached(gap) || iterations == stop.maxit || (idle == 100 && stop.tol > 0));
 
-      Field d = direction(State{x, slope, gradient, gap, t}), dz = matmul(A, d);
+      Field d = Loss::essential(direction(State{x, slope, gradient, gap, t, iterations})), dz = matmul(A, d);
       Scalar<double> descent = maximum(-sum(gradient * d), 0.0), before = objective;
       t = 1.0;
       for (auto cut : range(60)) {
@@ -74,26 +78,24 @@ template <StoredMatrix Data, class Loss> struct Logistic {
   /// Truncated Newton steps. The Hessian's diagonal preconditions them, until the products that were spent would have
   /// paid for its Cholesky factor. Then that does, and is renewed by the same rule.
   Fit<Field> newton(const Stopping &stop) const {
-    Matrix<double> factor = zeros<double>(0, 0);
+    HessianInverse inverse{zeros_like(reach)};
     Scalar<double> price = products_per_gram(A, 1);
-    Vector<double> jacobi = zeros_like(squares);
     Index spent = 0;
     return descend(stop, [&](const State &at) {
       Vector<double> weights = maximum(loss.weights(at.slope), 0.0);
       if_then(spent > price, [&] {
-        factor = gram_factor(gram(astype<double>(A * expand_dims(sqrt(weights), 1))), full(squares.size(), lambda),
-                             A.shape(0));
+        inverse.factor =
+            gram_factor(gram(astype<double>(A * expand_dims(sqrt(weights), 1))), full(A.shape(1), lambda), A.shape(0));
         spent = 0;
       });
-      if_then(factor.size() == 0, [&] { jacobi = inverse_diagonal(weighted_squares(A, weights)); });
-      const auto precondition = [&](Field r) {
-        if_then(factor.size() > 0, [&] { r = linalg::cho_solve(factor, r); }, [&] { r *= Loss::by_row(jacobi); });
-        return r;
-      };
+      if_then(inverse.factor.size() == 0,
+              [&] { inverse.reciprocals = inverse_diagonal(weighted_squares(A, weights)); });
       const auto hessian = [&](Field v) -> Field {
         return matmul(transpose(A), loss.bend(at.slope, matmul(A, v))) + lambda * v;
       };
-      return newton_step(hessian, precondition, at, stop, astype<int64_t>(clip(price, 20.0, 1000.0)), spent);
+      return newton_step(
+          hessian, inverse, at, stop,
+          astype<int64_t>(clip(price, 20.0, 1000.0)) + minimum(at.iteration * at.iteration, 20 * at.x.size()), spent);
     });
   }
 
@@ -123,9 +125,11 @@ template <StoredMatrix Data, class Loss> struct Logistic {
   Field newton_step(const Hessian &hessian, const Precondition &precondition, const State &at, const Stopping &stop,
                     Index most, Index &spent) const {
     Scalar<double> forcing = maximum(minimum(pow(at.gap, 0.5), 0.03), 0.1 * stop.tol / at.gap), first = 0.0;
-    const auto done = [&](Field /*residual*/, Scalar<double> rho) {
+    Scalar<double> plain = sum(square(beyond_rounding(at.gradient)));
+    const auto done = [&](Field residual, Scalar<double> rho) {
+      // The gap goes by the plain norm, in which a badly scaled residual can grow while rho falls.
       first = where(first > 0, first, rho);
-      return rho < maximum(forcing, 1e-8) * first;
+      return rho < maximum(forcing, 1e-8) * first && sum(square(beyond_rounding(residual))) <= 0.25 * plain;
     };
     return inner_cg(hessian, precondition, Field(-at.gradient), done, most, spent);
   }
@@ -198,7 +202,7 @@ template <StoredMatrix Data, class Loss> struct Logistic {
   Data A;
   Loss loss;
   Scalar<double> lambda;
-  Vector<double> squares = column_squares(A);
+  Vector<double> reach = sqrt(column_squares(A) * A.shape(0)); ///< Bounds the losses' gradient.
 };
 
 /// For two classes x has one column, and A x is the log-odds of the larger label. For more it has one for each class.

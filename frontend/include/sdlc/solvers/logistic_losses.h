@@ -12,6 +12,8 @@ struct BinaryLoss {
 
   Field zero(Index rows) const { return zeros<double>(rows); }
   static auto by_row(Vector<double> v) { return v; }
+  /// A direction without any part that changes no probability.
+  static Field essential(Field d) { return d; }
   BinaryLoss subset(Vector<int64_t> I) const { return {take(signs, I)}; }
 
   Scalar<double> value(Field z) const { return sum(maximum(-signs * z, 0.0) + log1p(exp(-abs(z)))); }
@@ -32,6 +34,7 @@ struct MultinomialLoss {
 
   Field zero(Index rows) const { return zeros<double>(rows, targets.shape(1)); }
   static auto by_row(Vector<double> v) { return expand_dims(v, 1); }
+  static Field essential(Field d) { return d - mean(d, 1, keepdims); }
   MultinomialLoss subset(Vector<int64_t> I) const { return {take(targets, I, 0)}; }
 
   // Both go by the other classes, whose small probabilities keep their digits when the right one's is near 1.

@@ -78,7 +78,12 @@ Scores<double> pagerank(const Op &A, const std::optional<Vector<int64_t>> &seeds
                         const PageRankOptions &options = {}) {
   require_graph(A);
   Index n = A.shape(0);
-  return random_walk([&](Vector<double> v) { return transposed_product(A, v); }, product(A, ones<double>(n)),
+  Vector<double> degrees;
+  if constexpr (StoredMatrix<Op>)
+    degrees = sum(astype<double>(A), 1);
+  else
+    degrees = product(A, ones<double>(n));
+  return random_walk([&](Vector<double> v) { return transposed_product(A, v); }, degrees,
                      seeds ? restart_at(*seeds, n) : full(n, 1.0 / n), options);
 }
 

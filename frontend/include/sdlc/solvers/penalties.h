@@ -22,14 +22,16 @@ struct ElasticNet {
 
   Scalar<double> norm(Vector<double> x) const { return l1 * sum(abs(x)); }
   Scalar<bool> vanishes() const { return l1 == 0 && l2 == 0; }
-  /// The proximal map of N, with a step for each coordinate. Steps are equal within a group.
+  /// The proximal map of N, with a step for each coordinate.
   Vector<double> shrink(Vector<double> z, Vector<double> step) const { return soft_threshold(z, step * l1); }
-  /// For each coordinate, a bound on its group's dual norm that is at most 1 wherever `shrink` gives zero.
+  /// The squared distance of v from the dual ball: the gradients that N has at zero.
+  Scalar<double> squared_excess(Vector<double> v) const { return sum(square(soft_threshold(v, l1))); }
+  /// For each coordinate, a bound on its group's dual norm that is at most 1 within that ball.
   Vector<double> dual_norms(Vector<double> v) const { return ratio(abs(v), l1); }
   /// The Hessian of N at an x with no zeros.
   Matrix<double> hessian(Vector<double> x) const { return zeros<double>(x.size(), x.size()); }
-  /// Each element becomes the largest of its group.
-  Vector<double> pool(Vector<double> v) const { return v; }
+  /// Each element becomes the largest of its group, or zero if that is more.
+  Vector<double> pool(Vector<double> v) const { return maximum(v, 0.0); }
   /// The penalty on some of the coordinates, with the others at zero.
   ElasticNet subset(Vector<int64_t> /*coordinates*/) const { return *this; }
 
@@ -40,17 +42,27 @@ struct ElasticNet {
 struct SparseGroups {
   static constexpr bool grouped = true;
 
-  /// The length of each group's part of x.
-  Vector<double> lengths(Vector<double> x) const {
-    Vector<double> squares = zeros_like(weights);
-    add_at(squares, groups, x * x);
-    return sqrt(squares);
+  Vector<double> group_sums(Vector<double> v) const {
+    Vector<double> sums = zeros_like(weights);
+    add_at(sums, groups, v);
+    return sums;
   }
+  Vector<double> lengths(Vector<double> x) const { return sqrt(group_sums(x * x)); }
   Scalar<double> norm(Vector<double> x) const { return l1 * sum(abs(x)) + dot(weights, lengths(x)); }
   Scalar<bool> vanishes() const { return l1 == 0 && l2 == 0 && all(weights == 0); }
+  /// The result is s ρ / (ρ + d), where its group's length ρ is zero or solves |s / (ρ + d)| = 1. Newton's method on
+  /// the reciprocal climbs to that root, in one step if a group's steps are equal.
   Vector<double> shrink(Vector<double> z, Vector<double> step) const {
-    Vector<double> s = soft_threshold(z, step * l1);
-    return s * maximum(1.0 - step * take(ratio(weights, lengths(s)), groups), 0.0);
+    Vector<double> s = soft_threshold(z, step * l1), d = step * take(weights, groups), rho = pool(abs(s) - d);
+    for ([[maybe_unused]] auto i : range(100)) {
+      Vector<double> squares = square(ratio(s, rho + d)), total = group_sums(squares);
+      rho += take(where(total > 1, total * (sqrt(total) - 1.0) / group_sums(ratio(squares, rho + d)), 0.0), groups);
+      break_if(!any(total > 1.0 + 1e-8));
+    }
+    return s * ratio(rho, rho + d);
+  }
+  Scalar<double> squared_excess(Vector<double> v) const {
+    return sum(square(maximum(lengths(soft_threshold(v, l1)) - weights, 0.0)));
   }
   /// The dual ball is a cube plus a sphere. Either may grow to take in what lies outside, and the lesser growth counts.
   Vector<double> dual_norms(Vector<double> v) const {

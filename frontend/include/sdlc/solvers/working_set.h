@@ -76,8 +76,9 @@ template <class Problem> Fit<Vector<double>> working_set(const Problem &problem,
     progress(iterations, "duality gap", gap);
     break_if(stop.reached(gap) || iterations >= stop.maxit || idle_rounds == 3);
 
-    Vector<double> want = where(problem.penalty.pool(abs(x)) > 0, inf, problem.penalty.dual_norms(point.correlation));
-    size = maximum(size, 2 * count_nonzero(x));
+    Vector<bool> in_use = problem.penalty.pool(abs(x)) > 0;
+    Vector<double> want = where(in_use, inf, problem.penalty.dual_norms(point.correlation));
+    size = maximum(size, 2 * count_nonzero(in_use));
     Scalar<double> least_want = top_k(want, where(2 * size < n, size, n)).values(-1);
     Vector<int64_t> J = flatnonzero(want >= least_want && problem.penalty.pool(problem.squares) > 0);
     break_if(J.size() == 0);
