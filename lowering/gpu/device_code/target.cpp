@@ -9,6 +9,7 @@
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/TargetParser/Host.h>
@@ -119,7 +120,14 @@ Expected<std::string> generateCode(Module &module, TargetMachine &machine, CodeG
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
   legacy::PassManager backEnd;
-  if (machine.addPassesToEmitFile(backEnd, stream, nullptr, type))
+  // ptxas reduces the strength of loops itself, knowing how many registers are left. LLVM's extra induction variables
+  // can take a third of them. Only this option of the whole process turns its pass off.
+  auto &keepsLoops = *static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().lookup("disable-lsr"));
+  const bool before = keepsLoops;
+  keepsLoops = before || machine.getTargetTriple().isNVPTX();
+  const bool isUnsupported = machine.addPassesToEmitFile(backEnd, stream, nullptr, type);
+  keepsLoops = before;
+  if (isUnsupported)
     return createStringError("LLVM cannot write code for " + machine.getTargetTriple().str());
   std::string error;
   LLVMContext &context = module.getContext();

@@ -194,7 +194,7 @@ template <class Member> uint64_t warpsWith(const Block &block, Member lanes) {
   return warps;
 }
 
-/// Runs a block until one of its threads pauses, or none can go on. True if all have finished.
+/// Runs a block until none of its threads can go on, or perhaps until one pauses. True if all have finished.
 bool advance(Block &block) {
   now.block = &block;
   baseOf(Space::Shared) = reinterpret_cast<uintptr_t>(block.memory.data());
@@ -206,8 +206,9 @@ bool advance(Block &block) {
     resume(block.warps[block.warpOrder.first(ready)], &now.scheduler);
     if (lasting.failure)
       throw *std::exchange(lasting.failure, std::nullopt);
-    // Other blocks go before this one's other threads, in case the thread told them too early that these were done.
-    if (now.thread->warp->paused >> now.thread->lane & 1)
+    // If other blocks go before this one's other threads, it shows whether the thread told them too early that these
+    // were done. Otherwise it shows whether these wait for the thread.
+    if ((now.thread->warp->paused >> now.thread->lane & 1) != 0 && lasting.random() % 2 == 0)
       return false;
   }
   if (block.finished < kBlockThreads && !warpsWith(block, &Warp::paused))

@@ -42,7 +42,7 @@ void poll(uint64_t address);
 /// Waits until all lanes of the warp have given a word here, and returns them all.
 const uint32_t *exchange(uint32_t word, const void *site);
 void barrier(const void *site);
-/// Lets other blocks, and then the block's other threads, go first.
+/// Lets all other threads go first.
 void pause();
 /// Ends the launch. `what` follows the names of the kernel and the thread.
 [[noreturn]] void stop(Status status, const char *what);
