@@ -24,7 +24,7 @@ add_library(
   cpu/sweep_plan.cpp
   gpu/device_loops.cpp gpu/kernel.cpp gpu/launch.cpp gpu/library_calls.cpp gpu/machine_code.cpp gpu/nest.cpp
   gpu/nest_plan.cpp gpu/outline.cpp gpu/point.cpp gpu/schedule.cpp gpu/spares.cpp gpu/split_products.cpp gpu/stencil_loop.cpp gpu/sums.cpp gpu/sweep.cpp
-  gpu/threads.cpp gpu/time_tiles.cpp)
+  gpu/threads.cpp gpu/time_tiles.cpp gpu/transposed_sums.cpp)
 sdlc_use_mlir(sdlc-lowering)
 add_subdirectory(gpu/device_code)
 target_link_libraries(sdlc-lowering PUBLIC sdlc-device-code)

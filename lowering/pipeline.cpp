@@ -33,8 +33,8 @@ void sStepForGpu(Kernel kernel) {
 }
 
 void fuseForGpu(Kernel kernel) {
-  for (auto *pass :
-       {routeProducts, callLibraries, packOperands, rotateLoops, inferExtents, recomputePairs, formSweeps, mergeStages})
+  for (auto *pass : {routeProducts, transposeSums, callLibraries, packOperands, rotateLoops, inferExtents,
+                     recomputePairs, formSweeps, mergeStages})
     pass(kernel);
 }
 
@@ -68,6 +68,7 @@ constexpr NamedPass kPasses[] = {
     {"form-sweeps", "Group stages into sweeps", formSweeps},
     {"merge-stages", "Merge stages that can share a loop nest", mergeStages},
     {"route-products", "Give a GPU's products with a rank's rows a window of their vector", routeProducts},
+    {"transpose-sums", "Run a GPU's sums down sparse columns along the transposed pattern", transposeSums},
     {"call-libraries", "Turn large products and scatters into a GPU's routines", callLibraries},
     {"outline", "Stage: group the work on elements into a GPU's launches", outlineLaunches}};
 

@@ -8,6 +8,9 @@ namespace sdlc::lowering {
 /// Takes the place of the halo exchange within each product with a rank's rows.
 void routeProducts(Kernel kernel);
 
+/// Runs sums down the columns of a sparse matrix along its transposed pattern.
+void transposeSums(Kernel kernel);
+
 /// Turns matrix products and scatters into routines, and makes every routine stand alone. A loop that could stay on the
 /// device without those routines gets a second form, for when they are small.
 void callLibraries(Kernel kernel);

@@ -1,5 +1,6 @@
 #include "runtime/gpu/routines/sparse_patterns.h"
 
+#include "runtime/core/error.h"
 #include "runtime/gpu/routines/routine.h"
 #include "runtime/gpu/routines/scan.h"
 #include "runtime/gpu/routines/scatter.h"
@@ -89,6 +90,8 @@ void multiply(Device &device, const View *inputs, ProductJob job, const View &re
 
 void transposeSparse(Device &device, const SparsePattern &a, int64_t columns, const void *entries, int64_t entryBytes,
                      int64_t *offsets, int32_t *rows, void *moved) {
+  if (a.rows > INT32_MAX)
+    fail("on a GPU, work down the columns of a sparse matrix takes fewer than 2^31 rows, but it has {}", a.rows);
   const Scratch<int32_t> sorted(device, a.entries);
   const Scratch<int64_t> order(device, a.entries);
   sortByKey(device, numbersOf(a.columns), a.entries, ceilLog2(columns), sorted.data(), order.data());

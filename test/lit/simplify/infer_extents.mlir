@@ -33,3 +33,25 @@ func.func @growing(%x: tensor<?xf64>, %count: i64, %value: f64) -> tensor<?xf64>
   }
   return %r : tensor<?xf64>
 }
+
+// The branch passes on either carried array, so the loop and the branch keep their extents only together.
+// CHECK-LABEL: @through_a_branch
+// CHECK: sdl.loop {{.*}} fixed [1, 1]
+func.func @through_a_branch(%x: tensor<?xf64>, %count: i64) -> tensor<?xf64> {
+  %two = arith.constant 2 : i64
+  %r:2 = sdl.loop (%count) carrying(%x, %x : tensor<?xf64>, tensor<?xf64>) {
+  ^bb0(%step: i64, %a: tensor<?xf64>, %b: tensor<?xf64>):
+    %early = arith.cmpi slt, %step, %two : i64
+    %chosen = scf.if %early -> tensor<?xf64> {
+      sdl.print "early"
+      scf.yield %a : tensor<?xf64>
+    } else {
+      %n = sdl.dim %b, 0 : tensor<?xf64>
+      %init = sdl.empty (%n) : tensor<?xf64>
+      %sorted = sdl.call "sort" (%b : tensor<?xf64>) into(%init : tensor<?xf64>)
+      scf.yield %sorted : tensor<?xf64>
+    }
+    sdl.yield %chosen, %a : tensor<?xf64>, tensor<?xf64>
+  }
+  return %r#0 : tensor<?xf64>
+}
