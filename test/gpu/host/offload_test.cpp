@@ -1,6 +1,7 @@
 // The C interface on the simulators' drivers. The schedule is written by hand, and only copies.
 #include "runtime/api/invoke.h"
 #include "runtime/api/offload.h"
+#include "runtime/api/tensor.h"
 #include "runtime/gpu/modules.h"
 
 #include <gtest/gtest.h>
@@ -17,6 +18,7 @@ namespace {
 using Numbers = std::vector<double>;
 
 constexpr DLDataType kDouble{kDLFloat, 64, 1};
+constexpr DLTensor kNew = kEmptyTensor.dl_tensor;
 constexpr int64_t kMemoryBytes = 1 << 20;
 const sdlc_parameter kInputs[] = {{"x", kDouble, 1}, {"A", kDouble, 2, true}, {"count", {kDLInt, 64, 1}, 0}};
 const sdlc_parameter kOutputs[] = {{"head", kDouble, 1}, {"same", kDouble, 1}, {"B", kDouble, 2, true}};
@@ -44,7 +46,7 @@ Numbers counting(int64_t n) {
 }
 
 struct Result : DLManagedTensor {
-  explicit Result(DLTensor tensor = {}) : DLManagedTensor{tensor} {}
+  explicit Result(DLTensor tensor = kNew) : DLManagedTensor{tensor} {}
   Result(const Result &) = delete;
   ~Result() {
     if (deleter != nullptr)
@@ -199,19 +201,19 @@ TEST_P(Offloading, RefusesWrongDeviceTensorsAndWritesNothing) {
   strided.strides = &stride;
   foreign.device.device_type = isAmd(GetParam()) ? kDLCUDA : kDLROCM;
   const DLTensor tail = vector(first + 4, 4, 0);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "without gaps", refusal(strided, {}, {}));
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "this kernel takes kDLCPU and", refusal(foreign, {}, {}));
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "not in that GPU's memory", refusal(vector(x.data(), 8, 0), {}, {}));
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "not in that GPU's memory", refusal(vector(first, 8, 1), {}, {}));
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "a call uses one GPU", refusal(tail, {nullptr, onGpu(1)}, {}));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "without gaps", refusal(strided, kNew, kNew));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "this kernel takes kDLCPU and", refusal(foreign, kNew, kNew));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "not in that GPU's memory", refusal(vector(x.data(), 8, 0), kNew, kNew));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "not in that GPU's memory", refusal(vector(first, 8, 1), kNew, kNew));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "a call uses one GPU", refusal(tail, {nullptr, onGpu(1)}, kNew));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "overlap", refusal(tail, vector(first, 2, 0), vector(first + 1, 4, 0)));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "has shape [4]",
                       refusal(tail, vector(first, 2, 0), vector(wrong.data(), 3)));
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "has shape [2]", refusal(tail, vector(first, 3, 0), {}));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "has shape [2]", refusal(tail, vector(first, 3, 0), kNew));
   EXPECT_EQ(fetched(whole.dl_tensor), x);
   EXPECT_EQ(sdlc_set_option(context.get(), "device", "one"), SDLC_INVALID_ARGUMENT);
   ASSERT_EQ(sdlc_set_option(context.get(), "device", "2"), SDLC_OK);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "the option device is 2", refusal(tail, {}, {}));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "the option device is 2", refusal(tail, kNew, kNew));
   EXPECT_EQ(call(vector(x.data(), 8), 1, nullptr), SDLC_ERROR);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "there is no GPU 2", error());
 }
