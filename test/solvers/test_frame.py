@@ -62,7 +62,12 @@ def test_list_and_help_compile_nothing_and_explain_every_input(sdlc):
         assert all(meaning and not meaning.startswith("(") for _, meaning in rows), name
         assert f"`{name}`" in manual
     text = " ".join(sdlc.command("run", "cg", "--help").stdout.split())
-    for part in ("(required)", "(default 1e-8, or 1e-5 in float32)", "(none, jacobi, chebyshev; default none)", "guess (optional)"):
+    for part in (
+        "(required)",
+        "(default 1e-8, or 1e-5 in float32)",
+        "(none, jacobi, chebyshev; default none)",
+        "guess (optional)",
+    ):
         assert part in text
 
 
@@ -146,7 +151,9 @@ def test_plot(sdlc):
     sdlc.run(VARIANTS, {"steps": 20000}, options=["--plot", "walk.svg"])
     picture = ElementTree.parse(sdlc.folder / "walk.svg")
     assert {"distance & more", "1e0", "20000"} <= {text.text for text in picture.findall(".//{*}text")}
-    points = np.array(re.findall(r"L([\d.]+) ([\d.]+)", picture.find(".//{*}path[@class='curve']").get("d")), dtype=float)
+    points = np.array(
+        re.findall(r"L([\d.]+) ([\d.]+)", picture.find(".//{*}path[@class='curve']").get("d")), dtype=float
+    )
     assert 2000 < len(points) < 5000
     assert np.corrcoef(points.T)[0, 1] > 0.99999, "a geometric sequence is a straight line"
     assert ".svg" in sdlc.fail(VARIANTS, options=["--plot", "walk.png"])

@@ -49,7 +49,9 @@ def read(data, name):
     return path, scipy.io.mmread(path, spmatrix=False)
 
 
-@pytest.mark.parametrize(("name", "file"), [("cg", "mesh3e1"), ("minres", "fv1"), ("bicgstab", "fv1"), ("gmres", "mesh3e1")])
+@pytest.mark.parametrize(
+    ("name", "file"), [("cg", "mesh3e1"), ("minres", "fv1"), ("bicgstab", "fv1"), ("gmres", "mesh3e1")]
+)
 def test_real_systems_agree_with_scipy(sdlc, data, place, name, file):
     path, matrix = read(data, "mesh3e1" if "target" in place else file)  # The simulators are slow.
     b = noise(matrix.shape[0])
@@ -163,7 +165,17 @@ def test_lsqr_with_damping_and_deficient_rank(sdlc, shape):
     np.testing.assert_allclose(shortest.outputs["x"], np.linalg.pinv(matrix) @ b, atol=1e-10)
     damped = solve(sdlc, "lsqr", A=matrix, b=b, damp=0.7, tol=1e-12)
     assert damped.returncode == 0, damped.stderr
-    np.testing.assert_allclose(damped.outputs["x"], scipy.sparse.linalg.lsqr(matrix, b, 0.7, 1e-14, 1e-14)[0], atol=1e-10)
+    np.testing.assert_allclose(
+        damped.outputs["x"], scipy.sparse.linalg.lsqr(matrix, b, 0.7, 1e-14, 1e-14)[0], atol=1e-10
+    )
+
+
+def test_rounding_does_not_excuse_an_unfinished_lsqr(sdlc, data):
+    matrix, b = (read(data, name)[1].astype(np.float32) for name in ("illc1850", "illc1850_b"))
+    assert_stops(solve(sdlc, "lsqr", A=matrix, b=b, maxit=700), ITERATION_LIMIT, "maxit")
+    finished = solve(sdlc, "lsqr", A=matrix, b=b).outputs
+    assert (finished["status"], finished["x"].dtype) == (CONVERGED, np.float32)
+    assert np.linalg.norm(finished["x"]) == pytest.approx(16200.64368, rel=1e-3)
 
 
 @pytest.mark.parametrize("name", ["cg", "minres", "bicgstab", "lsqr"])

@@ -24,7 +24,7 @@ MOST_ENTRIES_FOR_ONE_RANK = 2_000_000
 @dataclass(frozen=True)
 class PetscPeer:
     method: str = "cg"
-    
+
     def measure(self, case: Case, folder: Path) -> list[Timing]:
         program = build_native("petsc_ksp", *shlex.split(run("pkg-config", "--cflags", "--libs", "PETSc", "mpi-c")))
         inputs, expected = store.load_inputs(folder), store.load_expected(folder)

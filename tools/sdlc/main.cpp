@@ -179,7 +179,7 @@ void buildCommand(Words words) {
   if (const int level = rt::hostX86Level(); options.arch == "native" && !options.isGpu())
     options.arch = level > 0 ? fmt::format("x86-64-v{}", std::max(level, 2)) : "aarch64";
   Module module(options);
-  refuseRunTimeInputs(line, module.kernel(), options);
+  refuseRunTimeInputs(line, *module.signatures, options);
   module.specialize();
   const sdlc_kernel kernel = module.kernel();
   const NativeKernel code = module.native();
@@ -208,7 +208,7 @@ void emitCommand(Words words) {
     line.reject(fmt::format("only code for a GPU has the stage {}; add --target cuda or hip", stage));
   options.mpi = options.mpi || stage == "partition" || ranks > 1 || !splits.empty();
   Module module(options);
-  refuseRunTimeInputs(line, module.kernel(), options);
+  refuseRunTimeInputs(line, *module.signatures, options);
   module.specialize();
   fmt::print("{}", module.native().emit(stage));
 }

@@ -92,14 +92,16 @@ Command variantOf(const sdlc_kernel &kernel, const CompileOptions &options) {
   return words.size() > 1 ? words : Command{};
 }
 
-void refuseRunTimeInputs(const program::CommandLine &line, const sdlc_kernel &kernel, const CompileOptions &options) {
+void refuseRunTimeInputs(const program::CommandLine &line, const Signatures &signatures,
+                         const CompileOptions &options) {
   std::vector<std::string> known;
   for (const std::vector<std::string> &names : storedInputs(readFile(options.source)))
     known = known + names;
   for (const std::string &text : options.inputs) {
     const Assignment word(text);
     const std::string name = word.names()[0];
-    if (program::findOption(kernel, name) != nullptr)
+    const auto takesIt = [&](const sdlc_kernel &kernel) { return program::findOption(kernel, name) != nullptr; };
+    if (std::ranges::any_of(signatures.all(), takesIt))
       continue;
     if (std::ranges::count(known, name) == 0)
       line.reject(

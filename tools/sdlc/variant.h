@@ -17,6 +17,6 @@ bool hasVariants(const Signatures &signatures);
 Command variantOf(const sdlc_kernel &kernel, const CompileOptions &options);
 
 /// For a command that runs nothing: refuses the inputs that have no bearing on the code.
-void refuseRunTimeInputs(const program::CommandLine &line, const sdlc_kernel &kernel, const CompileOptions &options);
+void refuseRunTimeInputs(const program::CommandLine &line, const Signatures &signatures, const CompileOptions &options);
 
 } // namespace sdlc::tool

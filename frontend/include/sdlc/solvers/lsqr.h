@@ -20,8 +20,8 @@ template <class T> struct LeastSquaresSolution {
 
 /// LSQR (Paige and Saunders): the x of least norm that minimises ‖A x - b‖² + damp² ‖x‖².
 ///
-/// It has converged if r̄ or the optimality meets `tol`, or if Āᵀr̄ is no more than rounding x and b would make it. A
-/// square system without damping must meet `tol` with its residual.
+/// It has converged if r̄ or the optimality meets `tol`. Once the recurrence's own estimate does, the true Āᵀr̄ is
+/// allowed what rounding x and b adds to it. A square system without damping must meet `tol` with its residual.
 template <class Op, ArrayLike B, class T = B::value_type>
 LeastSquaresSolution<T> lsqr(const Op &A, const B &b, const LeastSquaresOptions<T> &options = {}) {
   const auto &[damp, tol, maxit] = options;
@@ -70,7 +70,7 @@ LeastSquaresSolution<T> lsqr(const Op &A, const B &b, const LeastSquaresOptions<
   const Scalar<double> rLength = careful_length(r), xLength = careful_length(x), whole = hypot(rLength, damp * xLength);
   const Scalar<double> slope = careful_length(transposed_product(A, r) - damp * damp * x);
   const Scalar<double> rounding = kRounding<T> * (4 + sqrt(astype<double>(iterations))) * (norm * xLength + size);
-  const Scalar<bool> isOptimal = slope <= norm * (tol * whole + rounding);
+  const Scalar<bool> isOptimal = slope <= norm * (tol * whole + where(gradient <= flat * norm * left, rounding, 0));
   Index code = where(iterations >= maxit, status::iteration_limit, status::stagnated);
   code = where(isOptimal && !isSquare, status::converged, code);
   code = where(isSquare && iterations < maxit && left > target, status::singular, code);
