@@ -11,6 +11,9 @@ namespace {
 
 using Kind = Subscript::Kind;
 
+/// Added to the order of a link, unless it goes before the others of its strength.
+constexpr size_t kAfterInputs = size_t{1} << 32;
+
 /// Whether axes of these extents can be cut at the same places.
 bool cutAlike(Value a, Value b) {
   return a && b && (withoutMargins(a) == withoutMargins(b) || (matchPattern(a, m_Constant()) && areNear(a, b)));
@@ -105,7 +108,7 @@ int AxisClasses::find(int node) {
 AxisClasses::Node &AxisClasses::root(int node) { return node >= 0 ? nodes[find(node)] : spare = {}; }
 
 void AxisClasses::link(int a, int b, Strength strength, int64_t shift) {
-  links.push_back({a, b, strength, links.size(), shift});
+  links.push_back({a, b, strength, kAfterInputs + links.size(), shift});
 }
 
 void AxisClasses::linkArrays(Value a, Value b, Operation *at) {
@@ -210,6 +213,11 @@ void AxisClasses::visitAccess(MapOp map, const IndexSpace &space, const Access &
     } else if (near || (writes && index >= 0)) {
       // Outside loops, one copy with margins costs no more than ghosts do.
       link(node, index, strength, !writes && repeats ? std::abs(subscript.offset.value_or(0)) : 0);
+      // An input matrix lives as long as the call, so moving it would double its memory. Its partner moves instead.
+      auto input = dyn_cast<BlockArgument>(access.array);
+      if (strength == Strength::PartialRead && input && isa<Kernel>(input.getOwner()->getParentOp()) &&
+          rankOf(input) > 1)
+        links.back().order -= kAfterInputs;
     } else {
       root(node).misaligned = true;
     }
@@ -309,10 +317,20 @@ void AxisClasses::visit(LoopOp loop) {
 }
 
 void AxisClasses::visit(scf::IfOp branch) {
+  const auto extentOn = [](Operation *yield, unsigned number, int axis) {
+    return knownExtent(yield->getOperand(number), axis, yield);
+  };
   for (Region &region : branch->getRegions())
     for (Block &block : region)
-      for (auto [passed, result] : llvm::zip(block.getTerminator()->getOperands(), branch.getResults()))
+      for (auto [passed, result] : llvm::zip(block.getTerminator()->getOperands(), branch.getResults())) {
+        const size_t first = links.size();
         linkArrays(passed, result, block.getTerminator());
+        // Where the sides give different extents, such as the rows and the columns of one matrix, each keeps its class.
+        for (int axis = 0; first + axis < links.size(); ++axis)
+          if (extentOn(branch.thenYield(), result.getResultNumber(), axis) !=
+              extentOn(branch.elseYield(), result.getResultNumber(), axis))
+            links[first + axis].strength = Strength::PartialRead;
+      }
 }
 
 void AxisClasses::visit(LoadOp load) {
