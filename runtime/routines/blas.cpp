@@ -1,14 +1,19 @@
 #include "runtime/routines/blas.h"
 
 #include "runtime/core/error.h"
+#include "runtime/routines/blas_memory.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 extern "C" {
 int omp_get_max_threads();
+int omp_get_num_procs();
 void omp_set_num_threads(int threads);
 }
 
@@ -34,7 +39,37 @@ const char *coreTypeForFeatures() {
   return nullptr;
 }
 
+bool isMemoryLimited() {
+  rlimit data{}, addresses{};
+  return getrlimit(RLIMIT_DATA, &data) == 0 && getrlimit(RLIMIT_AS, &addresses) == 0 &&
+         (data.rlim_cur != RLIM_INFINITY || addresses.rlim_cur != RLIM_INFINITY);
+}
+
+/// OpenBLAS maps 128 MiB for each processor when it loads, and as much for each thread that is calling it.
+size_t mostBufferBytes() { return (size_t{129} << 20) * 2 * omp_get_num_procs() + (size_t{64} << 20); }
+
+bool canMap(size_t bytes) {
+  void *trial = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
+/// OpenBLAS tries a failed mapping again for ever, so under a limit it gets all its buffers at once. It keeps them.
+void claimBuffers(void *library) {
+  auto *const take = reinterpret_cast<void *(*)(int)>(dlsym(library, "blas_memory_alloc"));
+  auto *const giveBack = reinterpret_cast<void (*)(void *)>(dlsym(library, "blas_memory_free"));
+  std::vector<void *> buffers(take != nullptr && giveBack != nullptr ? omp_get_num_procs() : 0);
+  for (void *&buffer : buffers)
+    buffer = take(0);
+  for (void *buffer : buffers)
+    giveBack(buffer);
+}
+
 void *loadLibrary() {
+  const bool limited = isMemoryLimited();
+  if (limited && !canMap(mostBufferBytes()))
+    fail("out of memory: this kernel needs OpenBLAS, whose buffers take {} MiB of address space; raise `ulimit -d` or "
+         "`ulimit -v`, or run it on fewer processors with `taskset`",
+         mostBufferBytes() >> 20);
   const char *chosen = std::getenv("SDLC_BLAS");
   const char *coreType = std::getenv(kCoreVariable) == nullptr ? coreTypeForFeatures() : nullptr;
   // The library reads the variable once, while it loads.
@@ -47,10 +82,17 @@ void *loadLibrary() {
     fail("this kernel needs BLAS and LAPACK, which could not be loaded ({}); install libopenblas0-openmp, or set "
          "SDLC_BLAS to the path of an OpenMP build of OpenBLAS",
          dlerror());
+  if (limited)
+    claimBuffers(library);
   return library;
 }
 
 } // namespace
+
+bool hasRoomForBlas() {
+  static const bool room = !isMemoryLimited() || canMap(2 * mostBufferBytes());
+  return room;
+}
 
 void *findBlasRoutine(char prefix, const char *name) {
   static void *const library = loadLibrary();

@@ -1,6 +1,7 @@
 #include "runtime/routines/gemm.h"
 
 #include "runtime/routines/blas.h"
+#include "runtime/routines/blas_memory.h"
 #include "runtime/routines/multiply.h"
 #include "runtime/routines/routine.h"
 
@@ -32,7 +33,8 @@ template <class T> struct BlasOperand {
 /// the upper triangle of C is updated.
 template <class T>
 bool multiplyInBlas(const Strided<T> &a, const Strided<T> &b, const Strided<T> &c, bool accumulate, bool gram) {
-  if (std::min({c.rows, c.columns, a.columns}) < kBlasExtent || c.rows * c.columns < kBlasTerms / a.columns)
+  if (std::min({c.rows, c.columns, a.columns}) < kBlasExtent || c.rows * c.columns < kBlasTerms / a.columns ||
+      !hasRoomForBlas())
     return false;
   const BlasOperand<T> left(a), right(b), result(c);
   if (left.leading == 0 || right.leading == 0 || result.leading == 0 || result.flag != 'N')

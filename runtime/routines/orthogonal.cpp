@@ -1,6 +1,7 @@
 // Factorizations with orthogonal factors: QR, Hermitian eigenvectors and the SVD. Where a factor is unique up to signs,
 // one choice of signs is made here, so that results do not depend on the method or the library.
 
+#include "runtime/routines/blas_memory.h"
 #include "runtime/routines/gram_qr.h"
 #include "runtime/routines/least_squares.h"
 #include "runtime/routines/rotation.h"
@@ -19,6 +20,8 @@ constexpr int64_t kJacobiOrder = 6;
 constexpr int64_t kNearlyDiagonalOrder = 64;
 /// A real matrix of this size stays in the first-level cache, where reflections need no blocking.
 constexpr int64_t kPlainQrElements = 4096;
+/// Nor does a single panel that stays in the second-level cache.
+constexpr int64_t kPanelColumns = 32, kPlainPanelElements = 65536;
 
 template <class T> void scale(T *values, int64_t count, T factor) {
   for (int64_t i = 0; i < count; ++i)
@@ -43,7 +46,8 @@ public:
     setIdentity(q, m, qColumns);
     if (steps == 0)
       return;
-    if (m * n <= (kIsComplex<T> ? kSmallOrder * kSmallOrder : kPlainQrElements))
+    const int64_t plain = std::max(n, qColumns) <= kPanelColumns ? kPlainPanelElements : kPlainQrElements;
+    if (m * n <= (kIsComplex<T> ? kSmallOrder * kSmallOrder : plain) || !hasRoomForBlas())
       return withWideVectors([&] { factorSmall(a, q); });
     // GEQRT factors each panel recursively, by matrix products; GEQRF would sweep a tall panel once per column.
     BlasInt info = 0;
@@ -143,7 +147,7 @@ template <class T> void diagonalizeByRotations(T *a, int64_t n, RealOf<T> *value
 template <class T> class EigenSolver {
 public:
   EigenSolver(int64_t n, bool vectors) : n(narrow(n)), job(vectors ? 'V' : 'N') {
-    if (n <= (kIsComplex<T> ? kJacobiOrder : kPlainEigenOrder))
+    if (n <= kJacobiOrder || isPlain())
       return;
     narrow(vectors ? 2 * n * n + 6 * n + 1 : n); // LAPACK's own count of its workspace would overflow.
     call(nullptr, nullptr);
@@ -157,7 +161,7 @@ public:
 
   bool solve(T *a, RealOf<T> *values) const {
     if constexpr (!kIsComplex<T>)
-      if (n > kJacobiOrder && n <= kPlainEigenOrder)
+      if (n > kJacobiOrder && isPlain())
         return diagonalizeSymmetric(a, n, values, job == 'V');
     if (n > kJacobiOrder)
       return call(a, values);
@@ -166,6 +170,8 @@ public:
   }
 
 private:
+  bool isPlain() const { return !kIsComplex<T> && (n <= kPlainEigenOrder || !hasRoomForBlas()); }
+
   bool call(T *a, RealOf<T> *values) const {
     BlasInt info = 0;
     if constexpr (kIsComplex<T>)
@@ -253,7 +259,7 @@ public:
   SingularSolver(int64_t m, int64_t n, char job, bool nearlyDiagonal)
       : m(narrow(m)), n(narrow(n)), job(job), integers(8 * n),
         reals(kIsComplex<T> ? (job == 'N' ? 7 * n : n * std::max(5 * n + 7, 2 * m + 2 * n + 1)) : 0) {
-    if (nearlyDiagonal || (m <= kSmallOrder && n <= kJacobiOrder)) {
+    if (nearlyDiagonal || (m <= kSmallOrder && n <= kJacobiOrder) || !hasRoomForBlas()) {
       reflections.emplace(m, n, job == 'A' ? m : n);
       work = Scratch<T>(n * n);
       return;
@@ -293,7 +299,7 @@ private:
     }
   }
 
-  std::optional<Reflections<T>> reflections; ///< Only for matrices small enough for Jacobi's method.
+  std::optional<Reflections<T>> reflections; ///< Only for Jacobi's method.
   BlasInt m, n, workSize = -1;
   char job;
   Scratch<BlasInt> integers;
