@@ -28,6 +28,9 @@ template <class T> Vector<T> column_signs(const Matrix<T> &V) {
   return where(sum(where(rows == first, V, 0), 0) < 0, T{-1}, ones<T>(V.shape(1)));
 }
 
+/// So many columns fill a vector register, and cost little more than one does.
+template <class T> constexpr int64_t kNarrowBlock = 32 / sizeof(T);
+
 struct LanczosOptions {
   Scalar<double> tol = 1e-6; ///< Bounds |M v - value v| / value for each pair.
   Index maxit = 10000;       ///< Products with a block.

@@ -77,7 +77,8 @@ Embedding<T> spectral_embedding(const Data &A, const Index &k, const EmbeddingOp
   Index iterations = 0;
   for (auto stage : range(2)) {
     const Index steps = where(stage == 0, minimum(options.maxit, floor_divide(k, 2) + 8), options.maxit - iterations);
-    found = largest_eigenpairs(filter, L.constant, k, {options.tol, steps, 4, 0.0, 16 * degree * A.shape(0)}, rng);
+    found = largest_eigenpairs(filter, L.constant, k,
+                               {options.tol, steps, kNarrowBlock<T>, 0.0, 16 * degree * A.shape(0)}, rng);
     iterations += found.iterations;
     break_if(found.converged || stage == 1);
     const Scalar<T> wanted = 1.5 * (5 - found.values(k - 1)) / 2; // Ritz values bound eigenvalues from the inside.

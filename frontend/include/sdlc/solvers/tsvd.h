@@ -10,7 +10,7 @@ namespace sdlc::solvers {
 struct SvdOptions {
   Scalar<double> tol = 1e-6; ///< Bounds the relative error of each singular value.
   Index maxit = 10000;
-  /// "lanczos" has blocks of 4 columns, for the least arithmetic. "randomized" is randomized block Krylov iteration,
+  /// "lanczos" has narrow blocks, for the least arithmetic. "randomized" is randomized block Krylov iteration,
   /// with k + 10, for the fewest passes over A.
   std::string method = "lanczos";
   Index seed = 0;
@@ -36,9 +36,10 @@ template <class T> struct PrincipalComponents {
 namespace detail {
 
 /// B is A, or its transpose if that is the tall one. `cost` counts the multiplications in a product with a vector, and
-/// `gram(s)`, unless it is null, forms (s A)^T (s A).
+/// `gram`, unless it is null, forms A^T A from terms that exceed it by `cancelled`.
 template <class T, class Op, class Gram>
-TruncatedSvd<T> truncated_svd(const Op &A, const Index &k, const SvdOptions &options, const Index &cost, Gram gram) {
+TruncatedSvd<T> truncated_svd(const Op &A, const Index &k, const SvdOptions &options, const Index &cost, Gram gram,
+                              const Scalar<double> &cancelled = 0.0) {
   const Index n = minimum(A.shape(0), A.shape(1));
   const Scalar<bool> tall = A.shape(0) >= A.shape(1);
   require(k >= 1 && k <= n, "k is {}, but it must be from 1 to {}, as A is {} x {}", k, n, A.shape(0), A.shape(1));
@@ -47,13 +48,15 @@ TruncatedSvd<T> truncated_svd(const Op &A, const Index &k, const SvdOptions &opt
   Random rng(options.seed);
 
   // Squares of a scaled A neither overflow nor vanish.
-  const Scalar<T> size = max(abs(product(A, rng.random<T>(A.shape(1), 1) - 0.5)));
+  const Matrix<T> probe = product(A, rng.random<T>(A.shape(1), 1) - 0.5);
+  const Scalar<T> size = max(abs(probe));
   require(isfinite(size), "A has a NaN or an infinity");
   const Scalar<T> scale = where(size >= std::numeric_limits<T>::min(), 1 / size, 1);
 
   // The right singular vectors are the eigenvectors of B^T B. That matrix is formed once the products with A have cost
-  // a quarter as much as forming it, or would soon.
+  // half as much as forming it, or surely would.
   Matrix<T> V = zeros<T>(n, 0), G = zeros<T>(0, 0);
+  const Scalar<bool> formable = tall && size > 1e-12 && size < 1e12 && cancelled <= 1000 * sum(probe * probe);
   Index columns = 0;
   const auto normal = [&](Matrix<T> X) {
     const auto implicit = [&] {
@@ -65,15 +68,17 @@ TruncatedSvd<T> truncated_svd(const Op &A, const Index &k, const SvdOptions &opt
       implicit();
     } else {
       columns += X.shape(1);
-      const Scalar<bool> repaid = tall && V.shape(1) == 0 && (n <= 16 * k + 128 || columns > maximum(n / 24, 3 * k));
-      if_then(repaid && G.shape(0) == 0, [&] { G = gram(scale); });
+      const Scalar<bool> repaid =
+          formable && V.shape(1) == 0 && (n <= 16 * k + 128 || columns > maximum(n / 12, 4 * k + 40));
+      if_then(repaid && G.shape(0) == 0, [&] { G = gram() * (scale * scale); });
       if_then(repaid, [&] { X = matmul(G, X); }, implicit);
     }
     return X;
   };
 
   // Eigenvalues far below the largest drown in its rounding errors. Those are sought again without it.
-  LanczosOptions search{options.tol, options.maxit, options.method == "lanczos" ? Index(4) : k + 10, 0.0, 2 * cost};
+  LanczosOptions search{options.tol, options.maxit, options.method == "lanczos" ? Index(kNarrowBlock<T>) : k + 10, 0.0,
+                        2 * cost};
   const auto attainable = maximum(options.tol, 1000 * kRounding<T>);
   Index iterations = 0;
   Scalar<bool> converged = false;
@@ -126,10 +131,7 @@ TruncatedSvd<T> truncated_svd(const Op &A, const Index &k, const SvdOptions &opt
 /// The k largest singular values of A, descending, and their vectors. The largest element of each row of Vt is
 /// positive.
 template <class T> TruncatedSvd<T> tsvd(const Matrix<T> &A, const Index &k, const SvdOptions &options = {}) {
-  return detail::truncated_svd<T>(A, k, options, A.size(), [&](const Scalar<T> &scale) {
-    const Matrix<T> scaled = A * scale;
-    return matmul(transpose(scaled), scaled);
-  });
+  return detail::truncated_svd<T>(A, k, options, A.size(), [&] { return matmul(transpose(A), A); });
 }
 template <class T> TruncatedSvd<T> tsvd(const Sparse<T> &A, const Index &k, const SvdOptions &options = {}) {
   return detail::truncated_svd<T>(A, k, options, 2 * A.nnz(), nullptr);
@@ -150,13 +152,12 @@ PrincipalComponents<T> pca(const Data &A, const Index &k, const SvdOptions &opti
                                [&](const Matrix<T> &Y) { return matmul(transpose(A), Y) - outer(centre, sum(Y, 0)); },
                                m, n};
   const TruncatedSvd<T> svd = [&] {
-    if constexpr (std::is_same_v<Data, Sparse<T>>)
+    if constexpr (std::is_same_v<Data, Sparse<T>>) {
       return detail::truncated_svd<T>(centred, k, options, 2 * A.nnz(), nullptr);
-    else
-      return detail::truncated_svd<T>(centred, k, options, m * n, [&](const Scalar<T> &scale) {
-        const Matrix<T> scaled = (A - centre) * scale;
-        return matmul(transpose(scaled), scaled);
-      });
+    } else {
+      const auto gram = [&] { return matmul(transpose(A), A) - outer(astype<T>(m) * centre, centre); };
+      return detail::truncated_svd<T>(centred, k, options, m * n, gram, m * dot(centre, centre));
+    }
   }();
   return {svd.U * svd.S, svd.Vt, svd.S * (svd.S / astype<T>(m - 1)), centre, svd.iterations, svd.residual, svd.status};
 }
