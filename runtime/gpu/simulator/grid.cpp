@@ -45,7 +45,7 @@ struct Thread {
   uintptr_t privateMemory;
   uint64_t polled;
   int polls;
-  int16_t number, lane;
+  int number, lane;
 };
 
 struct Warp {
@@ -176,11 +176,11 @@ std::unique_ptr<Block> startBlock(int64_t number) {
   block->memory.resize(now.sharedBytes + kBlockThreads * now.privateBytes);
   poison(block->memory.data(), block->memory.size());
   uintptr_t privateMemory = reinterpret_cast<uintptr_t>(block->memory.data()) + now.sharedBytes;
-  for (int16_t w = 0, t = 0; w < now.warps; ++w) {
+  for (int w = 0, t = 0; w < now.warps; ++w) {
     Warp &warp = block->warps[w];
     warp.exchanging = warp.paused = 0;
     warp.threads = block->threads + t;
-    for (int16_t lane = 0; lane < now.lanes; ++lane, ++t, privateMemory += now.privateBytes)
+    for (int lane = 0; lane < now.lanes; ++lane, ++t, privateMemory += now.privateBytes)
       block->threads[t] = {block->stacks.prepare(t, threadMain), &warp, privateMemory, 0, 0, t, lane};
   }
   readyAllThreads(*block);

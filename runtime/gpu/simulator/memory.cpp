@@ -107,9 +107,10 @@ Region &allocationHolding(uint64_t address, uint64_t bytes) {
 void poison(void *memory, uint64_t bytes) {
   constexpr uint32_t kWord = 0xfff7a5a5;
   constexpr uint32_t kPattern[] = {kWord, kWord, kWord, kWord};
+  constexpr uint64_t kStep = sizeof kPattern;
   auto *next = static_cast<char *>(memory);
-  for (; bytes >= sizeof kPattern; bytes -= sizeof kPattern, next += sizeof kPattern)
-    std::memcpy(next, kPattern, sizeof kPattern);
+  for (; bytes >= kStep; bytes -= kStep, next += kStep)
+    std::memcpy(next, kPattern, kStep);
   if (bytes > 0)
     std::memcpy(next, kPattern, bytes);
 }
