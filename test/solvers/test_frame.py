@@ -31,7 +31,8 @@ auto walk(Word pace, Index steps, Optional<Vector<int64_t>> picks, Index limit) 
     column = expand_dims(2 * *picks, 1);
   return std::tuple{column, x};
 }
-SDLC_EXPORT(walk, inputs(arg("pace", "how \\"fast\\"") = {"slow", "quick"}, arg("steps") = 2, "picks", arg("limit") = 1000000),
+SDLC_EXPORT(walk, inputs(arg("pace", "how \\"fast\\"") = {"slow", "quick"}, arg("steps") = 2, "picks",
+                         arg("limit") = 1000000),
             outputs(arg("column").squeezed(), arg("x", "the distance left")));
 """
 
@@ -69,6 +70,14 @@ def test_list_and_help_compile_nothing_and_explain_every_input(sdlc):
         "guess (optional)",
     ):
         assert part in text
+
+
+def test_one_header_offers_every_solver(sdlc):
+    folder = sdlc.root / "frontend"
+    gathered = (folder / "include" / "sdlc" / "solvers.h").read_text()
+    for name in solver_names(sdlc):
+        for header in re.findall(r"sdlc/solvers/\w+\.h", (folder / "solvers" / f"{name}.cpp").read_text()):
+            assert header in gathered
 
 
 def test_mistakes_in_names(sdlc):
