@@ -13,6 +13,7 @@ import fcntl
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,9 +60,13 @@ def right_side(matrix: scipy.sparse.csr_array, kind: str) -> NDArray[np.float64]
     if kind == "image":
         return np.asarray(matrix @ np.ones(matrix.shape[1]))
     if kind == "eigenvector":
-        vector = scipy.sparse.linalg.svds(matrix, k=1, ncv=40, tol=1e-4, rng=0)[0][
-            :, 0
-        ]  # SciPy squares this tolerance.
+        # Where the largest singular values cluster, this stops early, at a mixture of their vectors.
+        scaled = matrix / abs(matrix).max()
+        with warnings.catch_warnings(action="ignore"):
+            found = scipy.sparse.linalg.lobpcg(
+                lambda v: scaled @ (scaled.T @ v), noise[:, None].copy(), tol=1e-10, maxiter=400
+            )
+        vector = found[1][:, 0]
         return np.asarray(vector + 1e-6 * noise / np.linalg.norm(noise))
     return noise * (kind == "random")
 
