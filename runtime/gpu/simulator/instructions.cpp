@@ -212,6 +212,7 @@ std::vector<Instruction> nvidiaIntrinsics() {
       as<root<float>>("sqrt.rn.f"),
       as<rounded<FE_TOWARDZERO, sum<float>, float, float>>("add.rz.f"),
       as<rounded<FE_TOWARDZERO, sum<double>, double, double>>("add.rz.d"),
+      as<rounded<FE_TOWARDZERO, product<float>, float, float>>("mul.rz.f"),
       as<rounded<FE_TOWARDZERO, fused<float>, float, float, float>>("fma.rz.f"),
       as<rounded<FE_DOWNWARD, fused<float>, float, float, float>>("fma.rm.f"),
       as<magnitude<float>>("fabs.f32"),
