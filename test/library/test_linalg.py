@@ -275,6 +275,8 @@ def test_shape_mistakes(module_sdlc, target):
 
 
 def test_only_large_matrices_need_lapack(module_sdlc, target, monkeypatch):
+    if target.endswith("-sim"):
+        pytest.skip("a GPU needs no LAPACK at any size")
     monkeypatch.setenv("SDLC_BLAS", str(module_sdlc.folder / "missing.so"))
     rng = np.random.default_rng(7)
     TABLES.check(module_sdlc, target, "scaled", 100, A=with_spectrum(rng, (3,), 6, 6, "double"))

@@ -136,7 +136,7 @@ struct Crew {
 /// Calls `function(crew, z)` for each matrix of the launch, on a crew of its own. A loop over matrices would double the
 /// registers, since all that it has in common would be computed first.
 template <class Function> SDLC_INLINE void forMatrices(Launch launch, const Batch &batch, Function function) {
-  SDLC_SHARED(shared, double[kSharedWords]);
+  SDLC_SHARED(shared, double[kSharedWords]); // NOLINT(bugprone-dynamic-static-initializers)
   Crew crew{batch.crew, threadNumber(), kBlockThreads, shared, launch.workspace};
   int64_t number = blockNumber();
   if (batch.crew == Batch::Warp) {

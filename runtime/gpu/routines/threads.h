@@ -95,7 +95,7 @@ template <class T> struct BlockSums {
 
 /// The sum of the earlier threads' values, and that of the whole block. A barrier must come between two calls.
 template <class T, class Add> SDLC_INLINE BlockSums<T> sumAcrossBlock(T value, Add add) {
-  SDLC_SHARED(ofWarps, T[kBlockWarps]);
+  SDLC_SHARED(ofWarps, T[kBlockWarps]); // NOLINT(bugprone-dynamic-static-initializers)
   for (int distance = 1; distance < kLanes; distance *= 2)
     if (const T before = shuffleUp(value, distance); laneNumber() >= distance)
       value = add(before, value);

@@ -155,7 +155,7 @@ TEST_P(ArrayRoutines, Scatter) {
       const auto number = [&](int64_t) -> double {
         if (type >= Float32)
           return combiner > 2 && below(count + 1) == 0 ? NAN : 1 + uniform() / 64;
-        return static_cast<double>(type == Bool ? below(count + 2) > 1 == (combiner != 4) : 2 * below(1000) - 999);
+        return static_cast<double>(type == Bool ? (below(count + 2) > 1) == (combiner != 4) : 2 * below(1000) - 999);
       };
       // Half of the keys are one key, whose run crosses many spans.
       const Arrays inputs{
