@@ -44,7 +44,7 @@ def test_products_wait_only_with_their_edge_rows(sdlc: Any, ranks: int, inputs: 
     plain = on_ranks(sdlc, "products", inputs, "off", ranks=ranks, env=FINEST).outputs
     for name, array in expected.items():
         np.testing.assert_allclose(plain[name], array, rtol=1e-12, atol=1e-15, err_msg=name)
-    
+
 
 def test_one_exchange_for_each_block(sdlc: Any) -> None:
     heat, inputs = sdlc.root / "examples/heat.cpp", {"u": np.random.default_rng(0).random((64, 50)), "steps": 21}

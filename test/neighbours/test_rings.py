@@ -78,7 +78,8 @@ def test_every_rank_computes_a_ghost_as_its_owner_does(sdlc: Any) -> None:
     first, second = on_ranks(sdlc, "powers", inputs, 3, 8), on_ranks(sdlc, "powers", inputs, 6, 3)
     assert_same_bits(first.outputs, second.outputs)
     assert [run.stats["blocks"] for run in (first, second)] == [3, 7]
-    assert [run.stats["exchanges"] for run in (first, second)] == [set_up(4) + 3, set_up(3) + 7]  # 4 rings hold all rows.
+    assert [run.stats["exchanges"] for run in (first, second)] == [set_up(8) + 3, set_up(3) + 7]
+    assert first.stats["allreduces"] == second.stats["allreduces"]  # The search takes two, however deep it goes.
 
 
 def test_rings_that_grow_too_fast_are_not_used(sdlc: Any) -> None:

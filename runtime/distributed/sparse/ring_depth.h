@@ -20,6 +20,7 @@ struct RingLoop {
 /// The most that any rank has in all its rings up to some depth, or for depth 0 in its own rows.
 struct RingSize {
   double rows, entries, peers;
+  double irregularEntries; ///< Those that do not lie on the diagonals of the row before.
 };
 
 /// Chooses how many rings a loop gets. All ranks get the same answers.
@@ -30,10 +31,13 @@ public:
 
   /// False where it is plain, without any message, that no ring would pay.
   bool isWorthAsking() const;
-  /// A multiple of the loop's reach, or 0 for no rings. Rings beyond `sizes` are taken to be like the last.
-  int64_t best(std::span<const RingSize> sizes) const;
+  /// A multiple of the loop's reach up to `limit`, or 0 for no rings. The sizes go up to the first ring at least.
+  int64_t best(std::span<const RingSize> sizes, int64_t limit = INT64_MAX) const;
+  /// The most rows and entries that a rank's rings may have together.
+  static double roomFor(const RingSize &own);
 
 private:
+  double delay() const;
   double messageSeconds(const RingSize &size, int64_t vectors) const;
   double setUpSeconds(double depth, double entries) const;
 

@@ -13,7 +13,7 @@ const SharedLayout *RingShelf::find(Context &context, Group &group, const RingLo
   if (found == all.end())
     found =
         std::ranges::find_if(all, [&](const Kept &kept) { return kept.loop == loop && kept.sStep == context.sStep; });
-  Kept &kept = found != all.end() ? *found : add(context, group, loop, make);
+  Kept &kept = found != all.end() ? *found : add(context, loop, make);
   kept.lastCall = context.call;
   if (kept.layout) {
     kept.layout->rings->group = &group;
@@ -22,11 +22,11 @@ const SharedLayout *RingShelf::find(Context &context, Group &group, const RingLo
   return kept.layout.get();
 }
 
-RingShelf::Kept &RingShelf::add(Context &context, Group &group, const RingLoop &loop, const Make &make) {
+RingShelf::Kept &RingShelf::add(Context &context, const RingLoop &loop, const Make &make) {
   const auto start = std::chrono::steady_clock::now();
   Kept made{loop, context.sStep, context.call, make()};
-  // Either all ranks change their shelves, or none does.
-  group.together([&] { all.reserve(all.size() + 1); });
+  all.reserve(all.size() + 1);
+  ++changes;
   std::erase_if(all, [&](const Kept &kept) { return kept.lastCall != context.call; });
   context.statistics.inspectionSeconds +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -4,7 +4,7 @@
 
 namespace sdlc::rt::sparse {
 
-/// The layouts with rings that have been made for one matrix. It holds the same choices on all ranks.
+/// The layouts with rings that have been made for one matrix.
 class RingShelf {
 public:
   using Make = std::function<std::unique_ptr<SharedLayout>()>;
@@ -13,6 +13,9 @@ public:
   /// s-step loop differ in length. All ranks call it.
   const SharedLayout *find(Context &context, Group &group, const RingLoop &loop, const Make &make);
 
+  /// Ranks on which this differs, as it may after a failure, must not use their shelves again.
+  int64_t changes = 0;
+
 private:
   struct Kept {
     RingLoop loop;
@@ -20,7 +23,7 @@ private:
     int64_t lastCall;
     std::unique_ptr<SharedLayout> layout;
   };
-  Kept &add(Context &context, Group &group, const RingLoop &loop, const Make &make);
+  Kept &add(Context &context, const RingLoop &loop, const Make &make);
 
   std::vector<Kept> all;
 };

@@ -10,25 +10,30 @@
 namespace sdlc::rt::sparse {
 namespace {
 
-/// Finds one ring after another, for as long as a deeper one promises to pay.
+/// Finds as many rings as the first one promises to repay, and then chooses the depth from their true sizes. That takes
+/// two reductions in all.
 template <class T> class RingSearch {
 public:
   RingSearch(const RingSource<T> &source, const RingDepth &choice)
       : own(source.rows), split(source.split), group(groupOf(split)) {
-    std::vector<int32_t> ownLengths(own.rows);
-    for (int64_t row = 0; row < own.rows; ++row)
-      ownLengths[row] = static_cast<int32_t>(own.length(row));
-    for (;;) {
-      const Halo &halo = halos.emplace_back(Halo::fetching(split, numberNextRing()));
-      std::vector<int32_t> lengths(halo.receivedCount());
-      halo.fetch(group, ownLengths.data(), lengths.data());
-      const bool isClosed = !measure(halo, lengths);
-      depth = choice.best(sizes);
-      // Once the rings hold all that a rank can reach, the further ones are empty.
-      if (isClosed || depth <= std::ssize(halos))
-        return;
-      rows.push_back(copyRows(group, halo, own, lengths));
+    measureOwn();
+    fetchLengths(numberNextRing());
+    const std::vector<RingSize> first = agreedSizes();
+    const int64_t planned = choice.best(first);
+    if (planned == 0)
+      return;
+    const double room = RingDepth::roomFor(first[0]);
+    bool isFull = false;
+    while (std::ssize(halos) < planned) {
+      rows.push_back(copyRows(group, halos.back(), own, lengths));
+      const double rowSize = 1 + sizes.back().entries / std::max(sizes.back().rows, 1.0);
+      const std::vector<int32_t> ring = numberNextRing();
+      // A rank that is far out of room asks for nothing more, and reports a size that rules this depth out.
+      isFull |= static_cast<double>(numbers.size()) * rowSize > 2 * room;
+      fetchLengths(isFull ? std::span<const int32_t>() : ring);
+      sizes.back().rows += isFull ? 2 * room : 0;
     }
+    depth = choice.best(agreedSizes(), planned);
   }
 
   /// Of the rings, counted from the first.
@@ -51,28 +56,48 @@ private:
     return ring;
   }
 
-  /// Returns false if the ring is empty on all ranks.
-  bool measure(const Halo &halo, std::span<const int32_t> lengths) {
+  void measureOwn() {
+    int64_t irregular = 0;
+    for (int64_t row = 0; row < own.rows; ++row) {
+      ownLengths.push_back(static_cast<int32_t>(own.length(row)));
+      const int32_t *columns = own.indices + own.offsets[row];
+      const bool isRegular =
+          row > 0 && std::equal(own.indices + own.offsets[row - 1], columns, columns, columns + own.length(row),
+                                [](int64_t a, int64_t b) { return a + 1 == b; });
+      irregular += isRegular ? 0 : own.length(row);
+    }
+    sizes.push_back(
+        {static_cast<double>(own.rows), static_cast<double>(own.entries()), 0, static_cast<double>(irregular)});
+  }
+
+  void fetchLengths(std::span<const int32_t> ring) {
+    const Halo &halo = halos.emplace_back(Halo::fetching(split, ring));
+    lengths.resize(ring.size());
+    halo.fetch(group, ownLengths.data(), lengths.data());
     for (const int32_t length : lengths)
       entries += length;
     for (const Halo::Stretch &stretch : halo.receives)
       peers.insert(stretch.peer);
-    const auto most = allreduced<6>(
-        group, {own.rows, own.entries(), std::ssize(numbers), entries, std::ssize(peers), std::ssize(lengths)},
-        PlannedValue::Merge::Max);
-    const auto real = [&](int place) { return static_cast<double>(most[place]); };
-    if (sizes.empty())
-      sizes.push_back({real(0), real(1), 0});
-    sizes.push_back({real(2), real(3), real(4)});
-    return most[5] > 0;
+    // The rings are taken to be as regular as the rank's own rows.
+    const double irregularShare = sizes[0].irregularEntries / std::max(sizes[0].entries, 1.0);
+    sizes.push_back(
+        {static_cast<double>(numbers.size()), entries, static_cast<double>(peers.size()), irregularShare * entries});
+  }
+
+  std::vector<RingSize> agreedSizes() const {
+    std::vector<RingSize> most = sizes;
+    const auto count = static_cast<int64_t>(most.size() * (sizeof(RingSize) / sizeof(double)));
+    group.allreduce({most.data(), &count, 1, Element::Float64}, PlannedValue::Merge::Max);
+    return most;
   }
 
   const Matrix<T> own;
   const Split &split;
   Group &group;
-  std::vector<RingSize> sizes;
+  std::vector<int32_t> ownLengths, lengths; ///< Of the own rows, and of the latest ring's.
+  std::vector<RingSize> sizes;              ///< This rank's.
   std::set<int> peers;
-  int64_t entries = 0;
+  double entries = 0;
 };
 
 /// The rank's own rows keep their layout, and the fringe overwrites those that read a ghost or are one elsewhere.

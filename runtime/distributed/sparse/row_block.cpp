@@ -24,8 +24,9 @@ constexpr int64_t kMostKeptEntries = int64_t{1} << 20;
 struct InspectedLayout : SharedLayout {
   /// A layout outlives the call that made it, so each call says who its peers are.
   virtual void join(const Split &rows) = 0;
-  /// The same on all ranks for the layouts that were made together.
-  int64_t stamp = 0;
+  /// The same on all ranks for layouts that were made together, and have been given the same rings.
+  virtual int64_t stamp() const = 0;
+  int64_t firstStamp = 0;
 };
 
 /// Drops the rows whose elements of x go to other ranks, each from the nearer end.
@@ -162,6 +163,8 @@ public:
     return ringed != nullptr ? *ringed : *this;
   }
 
+  int64_t stamp() const override { return firstStamp + block->shelf.changes; }
+
   void join(const Split &rows) override {
     block->group = &groupOf(rows);
     block->split = rows;
@@ -233,7 +236,7 @@ const SparseLayout *sdlc_rt_inspect_rows(Context *context, const Split *rows, co
                               static_cast<Element>(element), {transposed != 0, reorder != 0, products},
                               settingOf(*context, *rows, *columns));
   auto *kept = static_cast<InspectedLayout *>(inspection.kept());
-  const int64_t stamp = kept != nullptr ? kept->stamp : 0;
+  const int64_t stamp = kept != nullptr ? kept->stamp() : 0;
   const bool differs = rows->extent != columns->extent || blockOf(*rows) != blockOf(*columns);
   const auto agreed = allreduced<4>(group, {stamp, -stamp, drawStamp(), differs}, PlannedValue::Merge::Max);
   if (kept != nullptr && agreed[0] == -agreed[1]) {
@@ -246,7 +249,7 @@ const SparseLayout *sdlc_rt_inspect_rows(Context *context, const Split *rows, co
   };
   return inspection.keep([&] {
     auto layout = inspection.matrix.element == Element::Float32 ? make(float{}) : make(double{});
-    layout->stamp = agreed[2];
+    layout->firstStamp = agreed[2];
     layout->join(*rows);
     return layout;
   });
