@@ -1,4 +1,4 @@
-"""Runs other programs, and builds the two that are written in C."""
+"""Runs other programs, and builds those that are written in C."""
 
 import os
 import shlex

@@ -1,13 +1,16 @@
 """Runs a kernel's program on a cluster that SimGrid simulates, with one rank of one thread on each node."""
 
+import itertools
 import json
+import statistics
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .commands import run
+from .case import BenchmarkError
+from .commands import build_native, run
 from .paths import SDLC
 
 HOST_SPEED = "1Gf"
@@ -73,6 +76,7 @@ def simulate(
     *,
     computation: bool = True,
     timeout: int = 3600,
+    wrapper: str = "",
 ) -> dict[str, Any]:
     """Returns what `--stats` writes, in simulated seconds. Without `computation`, only messages take time."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -82,7 +86,31 @@ def simulate(
         machine.write_text(cluster.machine_file())
         settings = {**SETTINGS, "smpi/simulate-computation": "yes" if computation else "no"}
         launcher = ["smpirun", "-np", cluster.ranks, "-platform", platform, "-hostfile", hosts]
+        launcher += ["-wrapper", wrapper] if wrapper else []
         launcher += ["--log=root.thres:error", *(f"--cfg={name}:{value}" for name, value in settings.items())]
         words = [*(f"{name}={value}" for name, value in inputs.items()), *options]
         run("timeout", timeout, *launcher, program, *words, "--threads", 1, "--machine", machine, "--stats", stats)
         return dict(json.loads(stats.read_text()))
+
+
+def pace(
+    program: Path, cluster: Cluster, inputs: Mapping[str, object], options: Sequence[object], steps: int
+) -> dict[str, Any]:
+    """As `simulate`, for a kernel that ends with a loop of so many steps, which sums in each step or in each block.
+
+    `step_seconds` is added. It follows from the median time between two of those rounds, so it leaves out the set-up.
+    Short blocks count as much as full ones.
+    """
+    library = build_native("sum_times", "-shared", "-fPIC", "-I/usr/include/smpi", "-lsimgrid")
+    with tempfile.NamedTemporaryFile("r") as log:
+        stats = simulate(
+            program, cluster, inputs, options, wrapper=f"env LD_PRELOAD={library} SDLC_SUM_TIMES={log.name}"
+        )
+        times = [float(line) for line in log]
+    rounds = stats["blocks"] or steps
+    sums = 1 if stats["blocks"] else len(times) // steps
+    if stats["fallback_steps"] > 0 or rounds < 2 or not 0 < sums * rounds <= len(times):
+        raise BenchmarkError(f"{program.name} made no regular rounds of sums, in {stats['blocks']} blocks")
+    ends = times[::-sums][:rounds]
+    periods = [later - earlier for later, earlier in itertools.pairwise(ends)]
+    return stats | {"step_seconds": statistics.median(periods) * rounds / steps, "round_seconds": periods[::-1]}
