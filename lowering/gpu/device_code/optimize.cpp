@@ -125,6 +125,20 @@ void setLinkageAndAttributes(Module &device, const GpuTarget &target) {
   }
 }
 
+/// AMD's stack has an address space of its own, which the emitter does not know.
+void moveVariablesToStack(Module &device) {
+  const unsigned space = device.getDataLayout().getAllocaAddrSpace();
+  for (Function &function : device)
+    for (BasicBlock &block : function)
+      for (Instruction &instruction : make_early_inc_range(block))
+        if (auto *old = dyn_cast<AllocaInst>(&instruction); old != nullptr && old->getAddressSpace() != space) {
+          auto *moved = new AllocaInst(old->getAllocatedType(), space, old->getArraySize(), old->getAlign(), "",
+                                       old->getIterator());
+          old->replaceAllUsesWith(new AddrSpaceCastInst(moved, old->getType(), "", old->getIterator()));
+          old->eraseFromParent();
+        }
+}
+
 } // namespace
 
 Error optimizeDeviceCode(Module &device, const GpuTarget &target, StringRef library) {
@@ -132,6 +146,7 @@ Error optimizeDeviceCode(Module &device, const GpuTarget &target, StringRef libr
   device.setTargetTriple(machine->getTargetTriple());
   device.setDataLayout(machine->createDataLayout());
   nameKernels(device);
+  moveVariablesToStack(device);
   if (!library.empty() && firstUndefined(device, "sdlc_device_"))
     if (Error error = linkNeeded(device, {library, "the device library"}))
       return error;
