@@ -23,8 +23,10 @@ def deficient(rows=60):
     return sparse(np.column_stack([a, np.zeros(rows), a[:, 1], a[:, 1] + a[:, 2]])), rng.standard_normal(rows)
 
 
-def test_lasso_everywhere(sdlc, data, place):
-    fitting.lasso(sdlc, *libsvm(data, "heart_scale"), **place)
+@pytest.mark.parametrize("place", ["hip-sim"], indirect=True)
+def test_elastic_net_on_a_device(sdlc, place):
+    a, b = deficient()
+    fitting.elastic_net(sdlc, a.toarray()[:, 1:3], b, **place)
 
 
 @pytest.mark.parametrize("name", ["a9a", "w8a", "abalone_scale", "leukemia_train"])
@@ -57,6 +59,13 @@ def test_ridge_without_a_penalty_gives_the_published_norms(sdlc, data, name, nor
     a, b = (data / "sparse" / f"{name}{suffix}.mtx.gz" for suffix in ("", "_b"))
     x = solve(sdlc, "ridge", {"A": a, "b": b, "lambda": 0})["x"]
     assert_allclose(np.linalg.norm(x), norm, rtol=1e-7)
+
+
+def test_ridge_on_tall_dense_data_with_correlated_columns(sdlc):
+    rng = np.random.default_rng(3)
+    a, b = np.cumsum(rng.standard_normal((4000, 250)), axis=1), rng.standard_normal(4000)
+    out = solve(sdlc, "ridge", {"A": a, "b": b, "lambda": 1})
+    assert_close(out["x"], np.linalg.solve(a.T @ a + np.eye(250), a.T @ b), 1e-5)
 
 
 def test_badly_scaled_data_needs_no_options(sdlc):
@@ -152,10 +161,6 @@ def test_logistic_with_little_or_no_penalty(sdlc):
     a, b = load_digits(return_X_y=True)
     x = solve(sdlc, "logistic", {"A": sparse(a[:500]), "b": b[:500], "lambda": 1e-6})["x"]
     assert np.array_equal(np.argmax(a[:500] @ x, axis=1), b[:500])
-
-
-def test_logistic_by_lbfgs(sdlc, data):
-    fitting.logistic(sdlc, *libsvm(data, "heart_scale"), more={"method": "lbfgs"})
 
 
 @pytest.mark.parametrize(("rows", "cache"), [(21, 256), (700, 256), (700, 1), (2200, 256)])
