@@ -4,6 +4,7 @@ SDLC_EVERY_VARIANT=1 adds the combinations of storage, precision and target that
 """
 
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -180,6 +181,29 @@ def test_tsvd_says_that_it_has_not_converged(sdlc):
     assert solve(sdlc, "tsvd", A=TRUNCATED["flat"][0], k=6, maxit=3, tol=0)["iterations"] == 3
 
 
+def test_a_mapped_file_may_exceed_the_memory_limit(sdlc):
+    if sdlc.is_sanitized:
+        pytest.skip("the sanitizers map more than any limit allows")
+    block, file = parts(1000, 1000, 3), sdlc.folder / "A.npy"
+    np.save(file, np.tile(block, (25, 1)))
+    capped = "prlimit", f"--data={file.stat().st_size // 2}", sdlc.tool, "run"
+
+    def attempt(name, *words):
+        sdlc.attempt(Path(name), {"A": np.eye(3), "k": 1}, options=words)  # The compiler needs more.
+        command = [*capped, name, f"A={file}", "k=3", *words, "--threads=1", f"--out-dir={sdlc.folder / name}"]
+        return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+
+    assert attempt("tsvd").returncode == 0
+    assert_allclose(np.load(sdlc.folder / "tsvd" / "S.npy"), 5 * scipy.linalg.svdvals(block)[:3], rtol=1e-6)
+    assert attempt("nmf", "tol=0.1").returncode == 0
+    assert_allclose(
+        np.load(sdlc.folder / "nmf" / "W.npy")[:1000] @ np.load(sdlc.folder / "nmf" / "H.npy"), block, atol=0.05
+    )
+    # OpenBLAS would wait for its buffers for ever.
+    assert "raise `ulimit -d`" in attempt("nmf", "method=xray").stderr
+    file.unlink()
+
+
 def check_pca(result, A, k):
     reference = PCA(k, svd_solver="full").fit(dense(A))
     assert_allclose(result["variance"], reference.explained_variance_, rtol=1e-6)
@@ -187,7 +211,9 @@ def check_pca(result, A, k):
     assert_allclose(result["scores"], (dense(A) - result["mean"]) @ result["components"].T, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["libsvm/a9a.gz", "libsvm/leukemia_train.gz", "singlecell/tenx_v3_chr21/matrix.mtx.gz"])
+@pytest.mark.parametrize(
+    "name", ["libsvm/a9a.gz", "libsvm/leukemia_train.gz", "singlecell/tenx_v3_chr21/matrix.mtx.gz"]
+)
 def test_pca_of_real_data(sdlc, data, name):
     check_pca(solve(sdlc, "pca", A=data / name, k=10), read(data, name), 10)
 

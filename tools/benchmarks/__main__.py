@@ -8,7 +8,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from . import machine, report, s_step, sdlc_side, simulated_scaling, store, suites
+from . import factor_memory, machine, report, s_step, sdlc_side, simulated_scaling, store, suites
 from .case import BenchmarkError, Case, Timing
 from .paths import SDLC, WORKSPACE
 
@@ -26,6 +26,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("patterns", nargs="*", metavar="PATTERN", help="part of a case's name; * and ? are wildcards")
     parser.add_argument("--simulated", action="store_true", help="as the first word: scaling on a simulated cluster")
     parser.add_argument("--s-step", action="store_true", help="as the first word: s-step loops beside classical ones")
+    parser.add_argument("--factor-memory", action="store_true", help="as the first word: tsvd and nmf of a 4 GB matrix")
     parser.add_argument("--list", action="store_true", help="print the names of the cases")
     parser.add_argument("--commands", action="store_true", help="generate the inputs and print each `sdlc run` command")
     parser.add_argument("--no-peers", action="store_true", help="time only sdlc, beside the peers' latest times")
@@ -112,6 +113,8 @@ def _run(cases: list[Case], flags: argparse.Namespace) -> int:
 def main() -> int:
     if sys.argv[1:2] == ["--s-step"]:
         return s_step.main(sys.argv[2:])
+    if sys.argv[1:2] == ["--factor-memory"]:
+        return factor_memory.main(sys.argv[2:])
     if sys.argv[1:2] == ["--simulated"]:
         return simulated_scaling.main(sys.argv[2:])
     parser = _parser()
