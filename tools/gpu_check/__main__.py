@@ -24,6 +24,7 @@ SWEEPS = {
     "BLOCK_POINTS": [256, 4096],
     "TILE_POINTS": [1024, 16384],
     "ONE_BLOCK_POINTS": [65536],
+    "TILE_STEPS": [1, 4],
 }
 SWEPT_WORKLOADS = ["triad", "heat", "cg-small", "cg-million", "logistic"]
 REPEATS = 3

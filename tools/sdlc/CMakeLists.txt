@@ -37,11 +37,13 @@ target_include_directories(sdlc PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(sdlc PRIVATE -O1)
 target_link_libraries(sdlc PRIVATE sdlc-program nlohmann_json::nlohmann_json xxhash)
 
-# Everything that `sdlc` uses while it runs, without ranks and with them.
+# Everything that `sdlc` uses while it runs: without ranks, with them, and on GPUs too.
 add_custom_target(sdlc-serial-tools)
 add_dependencies(sdlc-serial-tools sdlc sdlc-frontend sdlc-interp)
+add_custom_target(sdlc-cpu-tools)
+add_dependencies(sdlc-cpu-tools sdlc-serial-tools sdlc-runtime-mpi sdlc-distributed-program sdlc-distributed-files)
 add_custom_target(sdlc-tools)
-add_dependencies(sdlc-tools sdlc-serial-tools sdlc-gpu sdlc-runtime-mpi sdlc-distributed-program sdlc-distributed-files)
+add_dependencies(sdlc-tools sdlc-cpu-tools sdlc-gpu)
 add_dependencies(sdlc-tools sdlc-cuda-sim sdlc-hip-sim sdlc-cuda-sim-libraries sdlc-hip-sim-libraries)
 foreach(target IN LISTS SDLC_GPU_TARGETS)
   add_dependencies(sdlc-tools sdlc-units-${target})
