@@ -187,7 +187,16 @@ for k, expression in enumerate(FAILURES):
 @pytest.mark.parametrize(("element", "rank"), VARIANTS)
 def test_square_matrices(module_sdlc, target, element, rank):
     rng = np.random.default_rng(1)
-    for count, n, width in [(0, 2, 1), (2, 0, 2), (1, 1, 0), (37, 3, 2), (11, 13, 1), (3, 17, 67), (1, 131, 5), (1, 257, 2)]:
+    for count, n, width in [
+        (0, 2, 1),
+        (2, 0, 2),
+        (1, 1, 0),
+        (37, 3, 2),
+        (11, 13, 1),
+        (3, 17, 67),
+        (1, 131, 5),
+        (1, 257, 2),
+    ]:
         batch = (count,)[: rank - 2]
         A = with_spectrum(rng, batch, n, n, element) / 2
         S = A @ adjoint(A)
