@@ -112,7 +112,7 @@ def heading(machine: Machine) -> str:
         f"{warning if machine.busy_cores > NOTICEABLE_BUSY_CORES else ''}"
         f"{machine.cpu}, {machine.cores} cores; bandwidth in GB/s: {stream}\n"
         f"{', '.join(f'{name} {version}' for name, version in machine.versions.items())}\n"
-        "Median times: of an iteration for solvers, of a call for arrays and library, of reading the file for readers.\n\n"
+        "Median times: of an iteration for solvers, of a call for arrays and library, of reading for readers.\n\n"
         f"{'case':{NAME_WIDTH}}   sdlc ms   peer ms    lead  goal   GB/s of best  fastest peer"
     )
 
