@@ -55,8 +55,10 @@ class Jobs:
         limit = min(self.job_seconds, self.deadline - time.monotonic())
         if limit < 1:
             return {"skipped": "out of time"}
-        paths = [str(FOLDER / "lib"), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
-        environment = {**os.environ, "LD_LIBRARY_PATH": ":".join(reversed(paths)), **(settings or {})}
+        environment = {**os.environ, **(settings or {})}
+        if kind not in peers.PEERS:  # Our copies of libraries must not displace theirs.
+            paths = [os.environ.get("LD_LIBRARY_PATH"), str(FOLDER / "lib")]
+            environment["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
         try:
             process = subprocess.run(
                 [sys.executable, "-m", "gpu_check", "--job", target, kind, name],
