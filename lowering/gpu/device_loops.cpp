@@ -8,26 +8,45 @@ namespace {
 /// The time to compile a kernel grows faster than its length.
 constexpr int kMaxStages = 96;
 
+SmallVector<Value> shapeOf(Value array, Operation *at) {
+  return llvm::map_to_vector(llvm::seq(rankOf(array)), [&](int axis) { return knownExtent(array, axis, at); });
+}
+
 bool hasOuterExtents(LoopOp loop, Value array, Operation *at) {
-  return llvm::all_of(llvm::seq(rankOf(array)), [&](int axis) {
-    Value extent = knownExtent(array, axis, at);
-    return extent && !isDefinedIn(loop, extent);
-  });
+  return llvm::all_of(shapeOf(array, at), [&](Value extent) { return extent && !isDefinedIn(loop, extent); });
 }
 
 bool sidesAgree(LoopOp loop, scf::IfOp branch) {
   return llvm::all_of(branch.getResults(), [&](OpResult result) {
     Value first = branch.thenYield().getOperand(result.getResultNumber());
     Value second = branch.elseYield().getOperand(result.getResultNumber());
-    return hasOuterExtents(loop, first, branch.thenYield()) && llvm::all_of(llvm::seq(rankOf(result)), [&](int axis) {
-             return knownExtent(first, axis, branch.thenYield()) == knownExtent(second, axis, branch.elseYield());
-           });
+    return hasOuterExtents(loop, first, branch.thenYield()) &&
+           shapeOf(first, branch.thenYield()) == shapeOf(second, branch.elseYield());
   });
 }
 
 bool keepsExtents(LoopOp loop) {
   return llvm::all_of(llvm::enumerate(loop.getInits()),
                       [&](auto init) { return loop.getFixedAxes(init.index()) == axisBit(rankOf(init.value())) - 1; });
+}
+
+/// The host acquires all of a kernel's arrays before it starts. A matrix that only a branch or an inner loop makes may
+/// be guarded because it would not fit, unless the loop has one of that shape anyway.
+bool mayAcquireAll(LoopOp loop) {
+  SmallVector<SmallVector<Value>> certain, guarded;
+  for (Value array : llvm::filter_to_vector(usedValues(loop), isArray))
+    if (!isFresh(array))
+      certain.push_back(shapeOf(array, loop));
+  loop.walk([&](MapOp map) {
+    Operation *parent = isa<SweepOp>(map->getParentOp()) ? map->getParentOp()->getParentOp() : map->getParentOp();
+    for (Value init : map.getInits())
+      if (rankOf(init) >= 2 && isFresh(init))
+        (parent == loop ? certain : guarded).push_back(shapeOf(init, map));
+  });
+  return llvm::all_of(guarded, [&](const SmallVector<Value> &shape) {
+    return llvm::any_of(certain,
+                        [&](const SmallVector<Value> &other) { return std::ranges::is_permutation(shape, other); });
+  });
 }
 
 bool runsOnDevice(LoopOp loop, Operation *op) {
@@ -67,7 +86,7 @@ bool staysOnDevice(LoopOp loop) {
     touchesElements |= isa<MapOp, ProductOp, LoadOp>(op);
     return runsOnDevice(loop, op) && stages <= kMaxStages ? WalkResult::advance() : WalkResult::interrupt();
   });
-  return touchesElements && !walk.wasInterrupted();
+  return touchesElements && !walk.wasInterrupted() && mayAcquireAll(loop);
 }
 
 } // namespace sdlc::lowering

@@ -130,6 +130,8 @@ private:
   }
 
   void lower(LoopOp loop) {
+    if (Value count = isOutermost(loop) ? launch.onHostOrNull(loop.getCount()) : Value())
+      spares.hostNeeded = launch.onHost.min(count, 1);
     for (auto [carried, result] : llvm::zip(loop.getCarried(), loop.getResults()))
       if (isArray(result))
         sizes[carried] = sizes[result] = spares.sizeOf(result);

@@ -1,6 +1,7 @@
 #include "lowering/gpu/launch.h"
 
 #include "lowering/gpu/device_loops.h"
+#include "lowering/gpu/sweep.h"
 #include "runtime/gpu/workspace.h"
 
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
@@ -41,7 +42,15 @@ Launch::Launch(Emitter &onHost, HostValues &host, Emitter &b, Operation *region,
     bindOuter(value);
 
   Value points = onHost.constant(onHost.getF64Type(), 0);
-  region->walk([&](IndexSpaceInterface stage) { points = onHost.max(points, hostPoints(stage)); });
+  auto include = [&](Value count) { points = onHost.max(points, count); };
+  region->walk([&](IndexSpaceInterface stage) {
+    include(hostPoints(stage));
+    // A stage of a few points may first have to fill or copy its whole result.
+    for (auto [result, init] : llvm::zip(stage->getResults(), stage.getInits()))
+      if (isArray(result) && donorOf(cast<SweepOp>(stage->getParentOp()), result) != init)
+        include(hostCount(hostExtentsOf(result)));
+  });
+  region->walk([&](RetainOp shared) { include(hostCount(hostExtentsOf(shared.getArray()))); });
   hostBlocks = host.call("blocks", onHost.getI64Type(), {host.context, image, onHost.data(this->name + '\0'), points});
 }
 
@@ -108,7 +117,8 @@ SmallVector<Value> Launch::hostExtentsOf(Value array) const {
 Value Launch::hostBytes(Type element, ValueRange extents) const {
   Value bytes = onHost.integer(bytesOf(element));
   for (Value extent : extents) {
-    auto product = arith::MulUIExtendedOp::create(onHost, bytes, extent);
+    // An extent may be negative where a check or a branch keeps its array from being made.
+    auto product = arith::MulUIExtendedOp::create(onHost, bytes, onHost.max(extent, 0));
     Value fits = onHost.both(onHost.equal(product.getHigh(), 0), onHost.equal(onHost.less(product.getLow(), 0), 0));
     bytes = onHost.select(fits, product.getLow(), INT64_MAX);
   }
@@ -119,28 +129,29 @@ Value Launch::hostEntries(ProductOp product) const {
   return host.extentsOf(product.getLayout().getDefiningOp<InspectOp>().getValues())[0];
 }
 
+Value Launch::hostCount(ValueRange extents) const {
+  Value points = onHost.constant(onHost.getF64Type(), 1);
+  for (Value extent : extents)
+    points = onHost.mul(points, onHost.convert<arith::SIToFPOp>(extent, onHost.getF64Type()));
+  return points;
+}
+
 Value Launch::hostPoints(Operation *stage) const {
-  auto count = [&](ValueRange extents) {
-    Value points = onHost.constant(onHost.getF64Type(), 1);
-    for (Value extent : extents)
-      points = onHost.mul(points, onHost.convert<arith::SIToFPOp>(extent, onHost.getF64Type()));
-    return points;
-  };
   auto map = dyn_cast<MapOp>(stage);
   if (!map)
-    return count(onHost.add(hostExtentsOf(stage->getResult(0))[0], hostEntries(cast<ProductOp>(stage))));
+    return hostCount(onHost.add(hostExtentsOf(stage->getResult(0))[0], hostEntries(cast<ProductOp>(stage))));
   SmallVector<Value> extents = llvm::map_to_vector(map.getExtents(), [&](Value x) { return onHostOrNull(x); });
   if (llvm::is_contained(extents, Value())) {
-    Value largest = count({});
+    Value largest = hostCount({});
     for (Value array : llvm::filter_to_vector(usedValues(map), isArray))
-      largest = onHost.max(largest, count(hostExtentsOf(array)));
+      largest = onHost.max(largest, hostCount(hostExtentsOf(array)));
     return largest;
   }
   if (map.isSparse()) {
     extents[1] = onHost.add(extents[0], hostExtentsOf(map.getPattern()[1])[0]);
     extents.erase(extents.begin());
   }
-  return count(extents);
+  return hostCount(extents);
 }
 
 Value Launch::acquire(Type element, ValueRange hostExtents) {

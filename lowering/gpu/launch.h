@@ -50,6 +50,7 @@ public:
 private:
   void bindOuter(Value value);
   Value addParameter(Type type);
+  Value hostCount(ValueRange extents) const;
   Value listOf(ValueRange hostWords) const;
 
   Operation *region;

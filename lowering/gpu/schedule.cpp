@@ -10,6 +10,14 @@
 namespace sdlc::lowering {
 namespace {
 
+/// Whether an op is an array's last user, and uses it once.
+bool diesAt(Operation *op, Value array) {
+  for (Operation *next = op->getNextNode(); isa<ReleaseOp>(next); next = next->getNextNode())
+    if (next->getOperand(0) == array)
+      return llvm::count(op->getOperands(), array) == 1;
+  return false;
+}
+
 class GpuSchedule final : public Schedule {
 public:
   GpuSchedule(Emitter &b, func::FuncOp kernel, HostValues &host, Emitter &device, Value image, int lanes)
@@ -50,7 +58,15 @@ private:
 
   void lower(CallOp call) {
     for (auto [result, init] : llvm::zip(call.getResults(), call.getInits()))
-      host.bind(result, host.partsOf(init));
+      host.bindArray(result, LLVM::ZeroOp::create(b, b.pointerType()), host.extentsOf(init));
+    // A scatter can update its first input in place.
+    if (call.getRoutine() == "scatter" && diesAt(call, call.getInputs().front())) {
+      Value old = call.getInputs().front();
+      Value bytes = b.mul(b.product(host.extentsOf(old)), bytesOf(old.getType()));
+      host.bindArray(call.getResult(0),
+                     host.call("own", b.pointerType(), {host.context, host[old], bytes, b.integer(0)}),
+                     host.extentsOf(old));
+    }
     Frame frame(0);
     SmallVector<rt::Operand> operands;
     for (ValueRange group : {ValueRange(call.getInputs()), ValueRange(call.getResults())})

@@ -16,8 +16,11 @@ Spares::Size Spares::sizeOf(Value array) {
 Value Spares::take(Size size) {
   Stack &stack = stacks[size];
   const int height = heights[size]++;
-  if (!stack.slots.contains(height))
-    stack.slots.emplace(height, Variable::atEntry(launch.b, launch.acquire(stack.element, stack.hostExtents)));
+  if (!stack.slots.contains(height)) {
+    SmallVector<Value> extents{hostNeeded};
+    extents.append(stack.hostExtents);
+    stack.slots.emplace(height, Variable::atEntry(launch.b, launch.acquire(stack.element, extents)));
+  }
   return stack.slots.at(height).get();
 }
 

@@ -14,7 +14,7 @@ public:
   using Size = int;
   using Heights = llvm::SmallDenseMap<Size, int>;
 
-  explicit Spares(Launch &launch) : launch(launch) {}
+  explicit Spares(Launch &launch) : launch(launch), hostNeeded(launch.onHost.integer(1)) {}
 
   /// Arrays have the same Size if their extents have the same names.
   Size sizeOf(Value array);
@@ -23,6 +23,7 @@ public:
 
   /// What is taken, less what is given. Each way to a point of the code must lead to the same heights.
   Heights heights;
+  Value hostNeeded; ///< 0 if the loop has no iteration, and else 1.
 
 private:
   struct Stack {

@@ -74,10 +74,11 @@ bool isAlways(Value extent, Value expected, const Equalities &equalities, LoopOp
   const SmallVector<OpOperand *> sources = sourcesOf(array);
   return !sources.empty() &&
          (!assumed.insert({array, dim.getAxis()}).second || llvm::all_of(sources, [&](OpOperand *source) {
+           // A check on one way says nothing of the others, so it takes no part in the induction.
            Equalities there = equalities;
            there.learn(source->getOwner());
-           return isAlways(extentsBefore(source->getOwner(), source->get())[dim.getAxis()], expected, there, loop,
-                           assumed);
+           Value passed = extentsBefore(source->getOwner(), source->get())[dim.getAxis()];
+           return there.equal(passed, expected) || isAlways(passed, expected, equalities, loop, assumed);
          }));
 }
 

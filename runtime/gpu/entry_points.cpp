@@ -54,7 +54,7 @@ void sdlc_gpu_call(Context *context, Routine *routine, const Operand *operands, 
   views.reserve(inputs + outputs);
   for (const Operand &operand : std::span(operands, inputs + outputs)) {
     const bool isOutput = std::ssize(views) >= inputs;
-    if (isOutput)
+    if (isOutput && frame[operand.slot].buffer == nullptr)
       frame[operand.slot].buffer = device.acquire(bytesFrom(operand, frame));
     View &view = views.emplace_back(viewOf(operand, frame));
     if (isOutput || operand.rank > 0) {

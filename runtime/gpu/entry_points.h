@@ -35,7 +35,7 @@ void sdlc_gpu_release(Context *context, Buffer *buffer);
 /// Waits for the device, and copies one element to the host.
 void sdlc_gpu_read(Context *context, void *to, const void *from, int64_t bytes);
 
-/// Acquires the outputs, whose extents the frame gives, and leaves them in their slots.
+/// Acquires the outputs whose buffers are null, with the extents that the frame gives, and leaves them in their slots.
 void sdlc_gpu_call(Context *context, Routine *routine, const Operand *operands, int64_t inputs, int64_t outputs,
                    Slot *frame);
 

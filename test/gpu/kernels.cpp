@@ -70,3 +70,24 @@ auto chase(Vector<int64_t> next, Vector<double> weights, Index steps) {
   return sort(weights);
 }
 SDLC_EXPORT(chase, inputs("next", "weights", "steps"), outputs("weights"));
+
+// Neither array could be made at the test's sizes, where the branches and the loop keep them from it.
+auto guarded(Index n, Index k) {
+  Vector<double> x = ones<double>(n);
+  auto scale = [&](auto work) {
+    work(0) += x(0);
+    x *= sum(work);
+  };
+  for (auto step : range(2)) {
+    if_then(k > step, [&] { scale(Vector<double>(ones<double>(k - 1))); });
+    x += 1.0;
+  }
+  for (auto step : range(2)) {
+    if_then(n < 100, [&] { scale(Matrix<double>(ones<double>(n, n))); });
+    x += 1.0;
+  }
+  for (auto step : range(k))
+    scale(Matrix<double>(ones<double>(n, n)));
+  return sum(x);
+}
+SDLC_EXPORT(guarded, inputs("n", "k"), outputs("total"));

@@ -116,6 +116,13 @@ def test_a_loop_with_a_routine_copies_back_only_its_exit_flag(sdlc):
       return x * total;
     }
     SDLC_EXPORT(f, inputs("x", "steps"), outputs("x"));"""
-    few, many = (assert_agrees(sdlc, source, {"x": np.arange(1.0, 9), "steps": n}, "cuda-sim", runs=[{}]) for n in (2, 7))
+    few, many = (
+        assert_agrees(sdlc, source, {"x": np.arange(1.0, 9), "steps": n}, "cuda-sim", runs=[{}]) for n in (2, 7)
+    )
     more = {key: many.gpu[key] - few.gpu[key] for key in ("other_downloads", "other_download_bytes", "other_uploads")}
     assert more == {"other_downloads": 5, "other_download_bytes": 5, "other_uploads": 0}
+
+
+@pytest.mark.parametrize(("n", "k"), [(40_000, 0), (3, 2)])
+def test_arrays_that_are_never_made_need_no_memory(sdlc, n, k):
+    assert_agrees(sdlc, KERNELS, {"n": n, "k": k}, "cuda-sim", "guarded", runs=[{}])

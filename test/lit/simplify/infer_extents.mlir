@@ -55,3 +55,31 @@ func.func @through_a_branch(%x: tensor<?xf64>, %count: i64) -> tensor<?xf64> {
   }
   return %r#0 : tensor<?xf64>
 }
+
+// Only one side checks that the chosen array has the carried one's extent.
+// CHECK-LABEL: @checked_on_one_side
+// CHECK: sdl.loop {{.*}} fixed [0]
+func.func @checked_on_one_side(%x: tensor<?xf64>, %w: tensor<?xf64>, %count: i64, %first: i1, %second: i1) -> tensor<?xf64> {
+  %n = sdl.dim %x, 0 : tensor<?xf64>
+  %m = sdl.dim %w, 0 : tensor<?xf64>
+  %r = sdl.loop (%count) carrying(%x : tensor<?xf64>) {
+  ^bb0(%step: i64, %old: tensor<?xf64>):
+    %chosen = scf.if %first -> tensor<?xf64> {
+      sdl.print "first"
+      scf.yield %w : tensor<?xf64>
+    } else {
+      scf.yield %old : tensor<?xf64>
+    }
+    %new = scf.if %second -> tensor<?xf64> {
+      %same = sdl.same %n, %m, "{} is not {}"
+      %length = sdl.dim %chosen, 0 : tensor<?xf64>
+      %init = sdl.empty (%length) : tensor<?xf64>
+      %sorted = sdl.call "sort" (%chosen : tensor<?xf64>) into(%init : tensor<?xf64>)
+      scf.yield %sorted : tensor<?xf64>
+    } else {
+      scf.yield %chosen : tensor<?xf64>
+    }
+    sdl.yield %new : tensor<?xf64>
+  }
+  return %r : tensor<?xf64>
+}
