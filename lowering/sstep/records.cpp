@@ -40,6 +40,8 @@ std::optional<Record> matchRecord(const Span &span, BlockArgument carried, SetVe
         if (!record || map.getInits()[0] != use.get())
           return std::nullopt;
         names.insert(map.getResult(0));
+      } else if (isa<ReshapeOp>(user) && steadyExtents(loop, carried) == Values(extentOperands(user))) {
+        names.insert(user->getResult(0));
       } else if (!handovers.contains(&use)) {
         return std::nullopt;
       }

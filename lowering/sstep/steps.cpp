@@ -113,8 +113,10 @@ private:
       return translate(check);
     if (const auto *found = span.products.find(op); found != span.products.end())
       return multiply(cast<MapOp>(op), found->second);
-    if (Value matrix = isa<MapOp>(op) ? op->getResult(0) : nullptr; span.records.contains(matrix))
-      return mapping.map(matrix, appendToLog(b, span, basis, span.records.at(matrix), step, mapping));
+    if (Value matrix = isa<MapOp, ReshapeOp>(op) ? op->getResult(0) : nullptr; span.records.contains(matrix))
+      return mapping.map(matrix, isa<ReshapeOp>(op)
+                                     ? mapping.lookup(op->getOperand(0))
+                                     : appendToLog(b, span, basis, span.records.at(matrix), step, mapping));
     if (op->getNumResults() > 0 && span.phaseOf.contains(op->getResult(0)))
       return mapping.map(op->getResult(0), transform(op));
     auto isSpanned = [&](Value value) { return span.isWide(value) && !span.ahead.values.contains(value); };
