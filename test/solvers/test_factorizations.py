@@ -235,7 +235,7 @@ def test_pca_everywhere(sdlc, data, place, storage):
 def nmf_error(result, A):
     assert result["W"].min() >= 0 and result["H"].min() >= 0
     error = np.linalg.norm(dense(A) - result["W"] @ result["H"]) / (np.linalg.norm(dense(A)) or 1)
-    assert result["residual"] == pytest.approx(error, abs=10 * np.sqrt(np.finfo(result["W"].dtype).eps))
+    assert result["residual"] == pytest.approx(error, abs=10 * float(np.finfo(result["W"].dtype).eps) ** 0.5)
     return error
 
 
