@@ -108,17 +108,20 @@ def walk_setups(inputs: Inputs) -> Solvers:
 def cases(tiny: bool) -> list[Case]:
     points = {"small": (2000, 8, 8), "large": (100000, 32, 20)}
     graphs = {
-        "pagerank-small": (5000, 0),
-        "pagerank-large": (300000, 0),
-        "pagerank-web": (500000, 1),
-        "local_cluster-small": (5000,),
-        "local_cluster-large": (300000,),
+        "library/pagerank/small": (5000, 0),
+        "library/pagerank/large": (300000, 0),
+        "library/pagerank/web": (500000, 1),
+        "library/local_cluster/small": (5000,),
+        "library/local_cluster/large": (300000,),
     }
     if tiny:
-        points, graphs = {"small": (100, 2, 2)}, {"pagerank-small": (100, 1), "local_cluster-small": (100,)}
+        points, graphs = (
+            {"small": (100, 2, 2)},
+            {"library/pagerank/small": (100, 1), "library/local_cluster/small": (100,)},
+        )
     clusterings = [
         Case(
-            f"kmeans-{label}",
+            f"library/kmeans/{label}",
             Path("kmeans"),
             "kmeans",
             ("inertia",),
@@ -138,7 +141,7 @@ def cases(tiny: bool) -> list[Case]:
     walks = [
         Case(
             name,
-            Path(solver := name.split("-")[0]),
+            Path(solver := name.split("/")[1]),
             solver,
             ("scores",),
             links if solver == "pagerank" else seeded,

@@ -174,7 +174,7 @@ def case(
 ) -> Case:
     peer = "NumPy" if "group" in solver else "scikit-learn"
     return Case(
-        name=f"{solver}-{label}",
+        name=f"library/{solver}/{label}",
         source=Path(solver),
         kernel=solver,
         outputs=("coefficients" if solver == "kernel_ridge" else "x",),
