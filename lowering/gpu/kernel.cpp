@@ -111,7 +111,10 @@ private:
   }
 
   /// Whether the array that an op takes over is still needed elsewhere. Uses up that reference.
-  bool isShared(Value array) { return shared[array] > 0 && shared[array]-- > 0; }
+  bool isShared(Value array) {
+    int &references = shared[array];
+    return std::exchange(references, std::max(references - 1, 0)) > 0;
+  }
 
   Value copyOf(Value array, Spares::Size size) {
     settleAll();
