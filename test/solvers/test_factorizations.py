@@ -153,6 +153,12 @@ def test_tsvd_of_real_data(sdlc, data, name):
     check_tsvd(solve(sdlc, "tsvd", A=data / name, k=20), A, 20, np.sort(exact)[::-1])
 
 
+def test_tsvd_of_values_that_nearly_touch(sdlc):
+    values = np.repeat(1 - np.linspace(0, 1, 1500) ** 2, 2)
+    A = scipy.sparse.diags_array(values).tocsr()
+    check_tsvd(solve(sdlc, "tsvd", A=A, k=7, maxit=1500), A, 7, values)
+
+
 @pytest.mark.parametrize("name", ["flat", "wide", "rank 3"])
 def test_tsvd_everywhere(sdlc, place, name):
     A, k = TRUNCATED[name]

@@ -76,22 +76,43 @@ TruncatedSvd<T> truncated_svd(const Op &A, const Index &k, const SvdOptions &opt
     return X;
   };
 
+  // Where the values lie so close together that the search is slow, it goes on with a Chebyshev polynomial in B^T B,
+  // which is small from 0 to `cut` and spreads the values above.
+  Scalar<T> cut = 0;
+  Index degree = 1;
+  const auto filtered = [&](Matrix<T> X) {
+    Matrix<T> before = X;
+    for (auto j : range(degree)) {
+      const Scalar<T> weight = where(j == 0, T{1}, 2);
+      Matrix<T> next = normal(X);
+      if_then(degree > 1, [&] { next = weight * (2 / cut * next - X) - (weight - 1) * before; });
+      before = X;
+      X = next;
+    }
+    return X;
+  };
+
   // Eigenvalues far below the largest drown in its rounding errors. Those are sought again without it.
   LanczosOptions search{options.tol, options.maxit, options.method == "lanczos" ? Index(kNarrowBlock<T>) : k + 10, 0.0,
                         2 * cost};
   const auto attainable = maximum(options.tol, 1000 * kRounding<T>);
   Index iterations = 0;
-  Scalar<bool> converged = false;
-  for (auto round : range(k)) {
-    auto found = largest_eigenpairs(normal, V, k - V.shape(1), search, rng);
+  Scalar<bool> converged = false, patient = options.tol == 0;
+  for (auto round : range(k + 1)) {
+    search.maxit = minimum(options.maxit - iterations, where(patient, options.maxit, 300 + 10 * k));
+    auto found = largest_eigenpairs(filtered, V, k - V.shape(1), search, rng);
     iterations += found.iterations;
     converged = found.converged;
-    search.maxit -= found.iterations;
-    search.floor = maximum(search.floor, 100 * kRounding<T> * kRounding<T> * found.values(0));
-    const Scalar<bool> last = !converged || found.values(0) <= search.floor;
-    const Index trusted = count_nonzero(last || found.values * attainable >= 4 * kRounding<T> * found.values(0));
+    const Scalar<T> top = found.values(0), least = found.values(-1);
+    const Scalar<bool> slow = !converged && !patient && iterations < options.maxit;
+    const Scalar<bool> last = !converged || degree > 1 || top <= search.floor;
+    const Index trusted = count_nonzero(!slow && (last || found.values * attainable >= 4 * kRounding<T> * top));
     V = concat({V, Matrix<T>(found.vectors(slice(), slice(0, trusted)))}, 1);
     break_if(V.shape(1) == k);
+    search.floor = maximum(search.floor, 100 * kRounding<T> * kRounding<T> * top);
+    patient = patient || slow;
+    cut = least - maximum(top - least, 1e-3 * least) / 2;
+    degree = where(slow && cut > top / 2, astype<int64_t>(std::acosh(100.0) / acosh(2 * top / cut - 1)), 1);
   }
 
   // The SVD of B V gives the values without squaring them.
