@@ -121,8 +121,8 @@ def measure(suites: Sequence[str], plan: Plan) -> dict[str, dict[str, float]]:
 
     if "tcp" in suites:
         add("descent, 2 ranks on TCP", on_this_machine(2), "descent", regression(1000, 400, 6400), "4 8 16 24 32 64")
-    for side in (32, 64, 128):
-            add(f"cg, {side} x {side}, 2 ranks on TCP", on_this_machine(2), "cg", poisson(side, 96), "4 8 12")
+        for side in (32, 64, 128):
+            add(f"cg, {side} x {side}, 2 ranks on TCP", on_this_machine(2), "cg", poisson(side, side, 96), "4 8 12")
     if "hoisting" in suites:
         for rows, columns, steps in ((20000, 200, 300), (20000, 200, 30), (1000, 400, 300)):
             title = f"fista, {rows} x {columns}, {steps} steps"
