@@ -14,7 +14,7 @@ public:
   using Size = int;
   using Heights = llvm::SmallDenseMap<Size, int>;
 
-  explicit Spares(Launch &launch) : launch(launch), hostNeeded(launch.onHost.integer(1)) {}
+  explicit Spares(Launch &launch) : hostNeeded(launch.onHost.integer(1)), launch(launch) {}
 
   /// Arrays have the same Size if their extents have the same names.
   Size sizeOf(Value array);
