@@ -1,5 +1,6 @@
 #include "lowering/cpu/sweep_plan.h"
 
+#include "lowering/analysis/flow.h"
 #include "lowering/cpu/stage_code.h"
 #include "lowering/emit/scalar_ops.h"
 #include "lowering/neighbours/footprint.h"
@@ -38,7 +39,7 @@ public:
       planStage(stage, name + "." + std::to_string(planned.size()));
     // Whatever the stages have asked for, and do not write themselves, is an input.
     for (auto [value, slot] : llvm::to_vector(frame.values()))
-      if (isArray(value) && !op->isAncestor(value.getParentBlock()->getParentOp()) && value.getDefiningOp() != op)
+      if (isArray(value) && !isDefinedIn(op, value) && value.getDefiningOp() != op)
         values.push_back(
             {.operand = frame.operandOf(value), .byRows = isReadByRows(value) ? 1 : 0, .use = useOf(value)});
     if (footprint)
@@ -73,14 +74,14 @@ private:
   int addExtra(Value value) { return extras.emplace_back(frame.reserve(1), value).first; }
 
   Use useOf(Value array) const {
-    return !footprint || !changesIn(sweep->getParentOp(), array) ? Use::Constant
-           : footprint->whole.contains(array)                    ? Use::Whole
-                                                                 : Use::Rows;
+    return !footprint || !isDefinedIn(sweep->getParentOp(), array) ? Use::Constant
+           : footprint->whole.contains(array)                      ? Use::Whole
+                                                                   : Use::Rows;
   }
 
   /// A value of a map's body that depends on one index only.
   Value evaluate(Value value, Value index) {
-    if (!op->isAncestor(value.getParentBlock()->getParentOp()))
+    if (!isDefinedIn(op, value))
       return host[value];
     Operation *source = value.getDefiningOp();
     if (source == nullptr)

@@ -64,8 +64,6 @@ bool runsOnDevice(LoopOp loop, Operation *op) {
 
 } // namespace
 
-bool isDefinedIn(Operation *op, Value value) { return op->isAncestor(value.getParentBlock()->getParentOp()); }
-
 bool isScalar(Value value) { return value.getType().isIntOrFloat(); }
 
 bool isArithmetic(Operation *op) {

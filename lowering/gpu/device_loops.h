@@ -1,10 +1,9 @@
 #pragma once
 
+#include "lowering/analysis/flow.h"
 #include "lowering/analysis/maps.h"
 
 namespace sdlc::lowering {
-
-bool isDefinedIn(Operation *op, Value value);
 
 bool isScalar(Value value);
 /// Whether an op only computes a scalar from scalars.

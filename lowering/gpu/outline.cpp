@@ -16,18 +16,11 @@ SmallVector<Variable> variablesOf(Operation *op) {
   SmallVector<Variable> variables;
   for (OpResult result : op->getResults()) {
     const unsigned number = result.getResultNumber();
-    Variable &variable = variables.emplace_back(Variable{{}, {result}});
-    if (auto loop = dyn_cast<LoopOp>(op)) {
+    Variable &variable = variables.emplace_back(Variable{sourcesOf(result), {result}});
+    if (auto loop = dyn_cast<LoopOp>(op))
       variable.names.push_back(loop.getCarried()[number]);
-      variable.sources.push_back(&loop.getInitsMutable()[number]);
-      for (const MutableOperandRange &passed : loop.getPassedValues())
-        variable.sources.push_back(&passed[number]);
-    } else if (isa<scf::IfOp>(op)) {
-      for (Region &side : op->getRegions())
-        variable.sources.push_back(&side.front().getTerminator()->getOpOperand(number));
-    } else if (auto allreduce = dyn_cast<AllreduceOp>(op)) {
+    else if (auto allreduce = dyn_cast<AllreduceOp>(op))
       variable.sources.push_back(&allreduce.getValuesMutable()[number]);
-    }
   }
   llvm::erase_if(variables, [](const Variable &variable) { return !isScalar(variable.names[0]); });
   return variables;

@@ -59,7 +59,7 @@ SmallVector<int64_t> columnReachesOf(SweepOp sweep, ArrayRef<Stage> stages) {
     const Stage across(map, 1);
     int64_t &reach = reaches.emplace_back(0);
     for (const Access &read : stage.space.reads) {
-      if (!changesIn(sweep->getParentOp(), read.array))
+      if (!isDefinedIn(sweep->getParentOp(), read.array))
         continue;
       const std::optional<int64_t> offset = read.subscripts.size() > 1 ? across.shiftOf(read, 1) : std::nullopt;
       if (!offset || (offset != 0 && isWrittenAt(sweep, stages, stage.depth, read.array)))
@@ -78,7 +78,7 @@ std::optional<Footprint> byRows(Operation *loop, ArrayRef<Stage> stages) {
       return std::nullopt;
     int64_t &reach = footprint.reaches.emplace_back(0);
     for (const Access &read : stage.space.reads) {
-      if (!changesIn(loop, read.array) || isa<ProductOp>(stage.op))
+      if (!isDefinedIn(loop, read.array) || isa<ProductOp>(stage.op))
         continue;
       if (const std::optional<int64_t> offset = stage.shiftOf(read))
         reach = std::max(reach, std::abs(*offset));
@@ -98,7 +98,7 @@ std::optional<Footprint> pinned(Operation *loop, ArrayRef<Stage> stages) {
     if (!map || map.isSparse() || !llvm::all_of(map.getResults(), isArray) || !ignoresTiles(stage))
       return std::nullopt;
     for (const Access &access : llvm::concat<const Access>(stage.space.reads, stage.space.writes)) {
-      if (!changesIn(loop, access.array))
+      if (!isDefinedIn(loop, access.array))
         continue;
       if (Value row = indicesOf(access)[0]; row.getParentBlock() != map.getBody())
         footprint.pins.insert(row);

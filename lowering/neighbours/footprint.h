@@ -1,6 +1,7 @@
 // Which rows a sweep in a loop touches, of the arrays that the loop changes.
 #pragma once
 
+#include "lowering/analysis/flow.h"
 #include "lowering/analysis/stages.h"
 
 namespace sdlc::lowering {
@@ -8,8 +9,6 @@ namespace sdlc::lowering {
 /// A unit attribute of a sweep: it may run as late as the next `sdl.host "flush"`.
 constexpr StringLiteral kDeferred = "deferred";
 inline bool isDeferred(SweepOp sweep) { return sweep->hasAttr(kDeferred); }
-
-inline bool changesIn(Operation *loop, Value array) { return loop->isAncestor(array.getParentBlock()->getParentOp()); }
 
 /// A read that counts only at the first `-offset` or the last `offset` rows, where a periodic grid wraps around.
 struct Wrap {

@@ -60,7 +60,7 @@ private:
   std::optional<int64_t> spoiledIn(Value array) {
     if (isFresh(array))
       return 0;
-    if (!changesIn(loop, array) && !enter(array, found.constants))
+    if (!isDefinedIn(loop, array) && !enter(array, found.constants))
       return std::nullopt;
     auto known = spoiled.find(array);
     return known != spoiled.end() ? std::optional(known->second) : std::nullopt;

@@ -15,7 +15,7 @@ bool needsResults(LoopOp loop, Operation *outer) {
         const bool keepsRows = isa<ReshapeOp>(op) && rankOf(op->getOperand(0)) == 1 && rankOf(op->getResult(0)) == 1;
         const bool passes =
             keepsRows || isa<DimOp, RetainOp, ReleaseOp, BreakIfOp>(op) || op->hasTrait<OpTrait::IsTerminator>();
-        const bool reads = llvm::any_of(op->getOperands(), [&](Value x) { return isArray(x) && changesIn(loop, x); });
+        const bool reads = llvm::any_of(op->getOperands(), [&](Value x) { return isArray(x) && isDefinedIn(loop, x); });
         return isa<SweepOp, CallOp, InspectOp, PermuteOp, Collective>(op) || (reads && !passes)
                    ? WalkResult::interrupt()
                    : WalkResult::advance();

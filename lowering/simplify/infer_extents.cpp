@@ -1,5 +1,6 @@
 // Proves by induction that a loop keeps an extent: assume that all do, and give up those that an exit or the yield
 // contradicts, until none does.
+#include "lowering/analysis/flow.h"
 #include "lowering/analysis/maps.h"
 #include "lowering/passes.h"
 
@@ -40,23 +41,6 @@ SmallVector<Value> extentsBefore(Operation *op, Value array) {
   return extentsOf(builder, array);
 }
 
-/// The operands that a result of a branch or a loop, or a value that a loop carries, may have come from.
-SmallVector<OpOperand *> sourcesOf(Value array) {
-  auto argument = dyn_cast<BlockArgument>(array);
-  Operation *op = argument ? argument.getOwner()->getParentOp() : array.getDefiningOp();
-  const unsigned number = argument ? argument.getArgNumber() - 1 : cast<OpResult>(array).getResultNumber();
-  SmallVector<OpOperand *> sources;
-  if (auto loop = dyn_cast<LoopOp>(op)) {
-    sources.push_back(&loop.getInitsMutable()[number]);
-    for (const MutableOperandRange &passed : loop.getPassedValues())
-      sources.push_back(&passed[number]);
-  } else if (isa<scf::IfOp>(op)) {
-    for (Region &side : op->getRegions())
-      sources.push_back(&side.front().getTerminator()->getOpOperand(number));
-  }
-  return sources;
-}
-
 /// Whether an extent is `expected`, on every way through the branches and loops within `loop`. One that is met again
 /// is `assumed` to be, which the induction allows.
 bool isAlways(Value extent, Value expected, const Equalities &equalities, LoopOp loop,
@@ -69,7 +53,7 @@ bool isAlways(Value extent, Value expected, const Equalities &equalities, LoopOp
   SmallVector<OpFoldResult> unused;
   (void)dim->fold(unused); // Its operand is now the array that first had this extent.
   Value array = dim.getArray();
-  if (!loop->isAncestor(array.getParentBlock()->getParentOp()) || llvm::is_contained(loop.getCarried(), array))
+  if (!isDefinedIn(loop, array) || llvm::is_contained(loop.getCarried(), array))
     return false;
   const SmallVector<OpOperand *> sources = sourcesOf(array);
   return !sources.empty() &&
@@ -139,9 +123,9 @@ bool inferBranch(scf::IfOp branch) {
     }
     SmallVector<Value> common;
     for (auto [first, second] : llvm::zip(extents[0], extents[1])) {
-      if (!branch->isAncestor(first.getParentBlock()->getParentOp()) && equalities[1].equal(first, second))
+      if (!isDefinedIn(branch, first) && equalities[1].equal(first, second))
         common.push_back(first);
-      else if (!branch->isAncestor(second.getParentBlock()->getParentOp()) && equalities[0].equal(first, second))
+      else if (!isDefinedIn(branch, second) && equalities[0].equal(first, second))
         common.push_back(second);
     }
     if (common.size() != extents[0].size())
